@@ -1,0 +1,1 @@
+"""Least squares in exact arithmetic, with proofs."""

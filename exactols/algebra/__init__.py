@@ -1,0 +1,1 @@
+"""Linear algebra without rounding: Gram matrices, solutions and rank."""

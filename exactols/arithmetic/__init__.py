@@ -1,0 +1,1 @@
+"""Numbers that are exact, or enclosed as tightly as is asked."""

@@ -1,0 +1,49 @@
+"""Reading small text files, and writing files whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from exactols.errors import DataError, LimitError, OptionError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: PathLike, *, max_bytes: int) -> str:
+    """Return the text of a UTF-8 file, with any byte-order mark removed and "\\n" line ends."""
+    try:
+        if Path(path).stat().st_size > max_bytes:
+            raise LimitError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            raise OptionError(f"Cannot write {path}: it is not an ordinary file.")
+        target = Path(path).resolve()
+        scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+        try:
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise OptionError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    """Write `content` whole or not at all; text is UTF-8, the same bytes on every system."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)

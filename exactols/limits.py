@@ -1,0 +1,28 @@
+"""The sizes past which input is refused. docs/limits.md gives the reasons."""
+
+NUMBER_DIGITS = 5_000
+"""Digits in one number of the data or of an expression."""
+
+NUMBER_EXPONENT = 5_000
+"""The size of a decimal exponent, as in 1e-5000."""
+
+EXPRESSION_LENGTH = 50_000
+"""Characters in a formula, subset, weight, hypothesis or claim."""
+
+EXPRESSION_DEPTH = 50
+"""Brackets and calls nested inside one another."""
+
+POWER = 100
+"""The size of an exponent, after nested powers are multiplied out."""
+
+VALUE_BITS = 1_000_000
+"""The size of one value that an expression computes."""
+
+TERMS = 2_000
+"""Columns of a design, after categories and interactions are expanded."""
+
+LEVELS = 1_000
+"""Levels of one category."""
+
+DIGITS = 10_000
+"""Significant digits that can be asked for."""

@@ -1,0 +1,1 @@
+"""What a regression computes, each quantity written once."""
