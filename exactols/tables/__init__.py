@@ -1,0 +1,1 @@
+"""The one reader: files, frames and lists become exact columns."""

@@ -1,0 +1,128 @@
+"""What the reader hands on: tables of exact numbers and of categories."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.text import parse_number
+from exactols.errors import DataError
+
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """How far a written cell may be from what was meant: `absolute + relative * abs(cell)`."""
+
+    absolute: Fraction = Fraction(0)
+    """Half a unit of the column's last decimal place; 0 for whole numbers and fractions."""
+
+    relative: Fraction = Fraction(0)
+    """The unit roundoff, for floats that fill their precision or are read as binary."""
+
+    def __or__(self, other: "Rounding") -> "Rounding":
+        """Return the rounding of a column made of the rows of both."""
+        if self.relative or other.relative:
+            return Rounding(relative=max(self.relative, other.relative))
+        return Rounding(min(filter(None, (self.absolute, other.absolute)), default=Fraction(0)))
+
+    @staticmethod
+    def to_places(places: int) -> "Rounding":
+        """Return the rounding of numbers written to this many decimal places."""
+        return Rounding(Fraction(1, 2 * 10**places)) if places > 0 else Rounding()
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A numeric column."""
+
+    values: Lazy
+    """A Column unless it has letters; 0 where missing."""
+
+    missing: Mask | None = None
+    """None when nothing is missing."""
+
+    unit: str | None = None
+    """The sign written in the cells: 5% is the value 5 with the unit "%"."""
+
+    rounding: Rounding = Rounding()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A column of labels. Each block of a source lists only the labels that occur in it."""
+
+    codes: Indices
+    """Positions in `labels`; -1 where missing."""
+
+    labels: tuple[str, ...]
+    """In the order of `sort_labels`."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @staticmethod
+    def of(codes: Indices, labels: list[str | None]) -> "Categories":
+        """Return the column `labels[codes]`, where labels may repeat and None is missing."""
+        ordered = sort_labels(label for label in labels if label is not None)
+        position: dict[str | None, int] = {label: code for code, label in enumerate(ordered)}
+        recoded = np.array([position.get(label, -1) for label in labels], dtype=np.intp)
+        return Categories(recoded[codes], ordered)
+
+
+def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
+    """Return the distinct labels: by value if all are numbers, else in code-point order."""
+    ordered = sorted(set(labels))
+    try:
+        return tuple(sorted(ordered, key=_label_value))
+    except DataError:
+        return tuple(ordered)
+
+
+def _label_value(label: str) -> int | Fraction:
+    # Identifiers of clusters can run to millions, and integers sort far faster than fractions.
+    return int(label) if label.isdecimal() and len(label) < 20 else parse_number(label)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Some columns of consecutive rows of a source."""
+
+    columns: Mapping[str, Numbers | Categories]
+
+    row_numbers: Indices
+    """The data's own numbers, from 1."""
+
+    overlap: int = 0
+    """How many of the first rows belong to earlier blocks, and are here only for lags."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def __getitem__(self, name: str) -> Numbers | Categories:
+        return self.columns[name]
+
+    @staticmethod
+    def of(columns: Mapping[str, Numbers | Categories]) -> "Table":
+        """Return a table of these columns, with rows numbered from 1."""
+        length = common_length({name: len(column) for name, column in columns.items()})
+        return Table(dict(columns), np.arange(1, length + 1))
+
+
+def common_length(lengths: Mapping[str, int]) -> int:
+    """Return the length that all the named columns share."""
+    first, length = next(iter(lengths.items()), ("", 0))
+    for name, other in lengths.items():
+        if other != length:
+            raise DataError(
+                f"Column `{name}` has {other:,} values, but column `{first}` has {length:,}."
+            )
+    return length
