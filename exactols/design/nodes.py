@@ -1,0 +1,174 @@
+"""The syntax tree. `node.text` is the canonical spelling: no spaces, and `^` for powers."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeAlias
+
+# Anything beyond ASCII is a letter unless it is an operator or a quote, so that every script's
+# names can be written bare, combining marks included.
+LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s−–×·÷≤≥≠“”‘’])"
+BARE_NAME = rf"(?:{LETTER}|\.(?![0-9]))(?:{LETTER}|[0-9.])*"
+
+COMPARISONS = frozenset({"==", "=", "!=", "<", "<=", ">", ">="})
+
+
+@dataclass(frozen=True)
+class Literal:
+    """A number, such as `0.5`."""
+
+    value: Fraction
+    text: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """Quoted text, such as `"north"`."""
+
+    value: str
+
+    @property
+    def text(self) -> str:
+        return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
+
+
+@dataclass(frozen=True)
+class Name:
+    """A name, without any backticks. Dots belong to it: `Sepal.Length`, `short.sse`."""
+
+    name: str
+
+    @cached_property
+    def text(self) -> str:
+        return self.name if re.fullmatch(BARE_NAME, self.name) else f"`{self.name}`"
+
+
+@dataclass(frozen=True)
+class Call:
+    """`function(a, b)`. A keyword argument is a `Chain` with the operator `=`."""
+
+    function: str
+    arguments: tuple["Node", ...]
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.function}({','.join(argument.text for argument in self.arguments)})"
+
+
+@dataclass(frozen=True)
+class Subscript:
+    """`base[key]`, with the key as it was written: `coef[g[T.b]]` has the key "g[T.b]"."""
+
+    base: Name | Call
+    key: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.base.text}[{self.key}]"
+
+
+@dataclass(frozen=True)
+class Group:
+    """An expression in round brackets."""
+
+    inner: "Node"
+
+    @cached_property
+    def text(self) -> str:
+        return f"({self.inner.text})"
+
+
+@dataclass(frozen=True)
+class Unary:
+    """`-a`, `+a` or `!a`."""
+
+    operator: str
+    operand: "Node"
+
+    @cached_property
+    def text(self) -> str:
+        return self.operator + self.operand.text
+
+
+@dataclass(frozen=True)
+class Power:
+    """`base^exponent`."""
+
+    base: "Node"
+    exponent: "Node"
+
+    @cached_property
+    def text(self) -> str:
+        return f"{self.base.text}^{self.exponent.text}"
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Operands joined by operators of one precedence, such as `a - b + c` or `a = b = 0`.
+
+    The levels are `|`; `&`; the comparisons; `+ -`; `* /`; `%in%`; `:`. A chain is flat, so a sum
+    of thousands of terms needs no deep recursion.
+    """
+
+    operands: tuple["Node", ...]
+    operators: tuple[str, ...]
+
+    @property
+    def steps(self) -> Iterator[tuple[str, "Node"]]:
+        """Each operand after the first, with the operator before it."""
+        return zip(self.operators, self.operands[1:], strict=True)
+
+    @cached_property
+    def text(self) -> str:
+        return self.operands[0].text + "".join(sign + node.text for sign, node in self.steps)
+
+
+Node: TypeAlias = Literal | Label | Name | Call | Subscript | Group | Unary | Power | Chain
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Chain(operands) | Call(_, operands):
+            return operands
+        case Group(inner) | Unary(_, inner):
+            return (inner,)
+        case Power(base, exponent):
+            return (base, exponent)
+    return ()
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node of the tree from left to right, each after its children."""
+    for child in children(node):
+        yield from walk(child)
+    yield node
+
+
+def unwrapped(node: Node) -> Node:
+    """The node without the brackets and `I(...)` around it."""
+    match node:
+        case Group(inner) | Call("I", (inner,)):
+            return unwrapped(inner)
+    return node
+
+
+def is_comparison(node: Node) -> bool:
+    return isinstance(node, Chain) and node.operators[0] in COMPARISONS
+
+
+def is_condition(node: Node) -> bool:
+    """Whether the node is true or false, and so 1 or 0 as a number."""
+    match node:
+        case Unary("!") | Call("is.na"):
+            return True
+        case Chain(_, operators):
+            return operators[0] in COMPARISONS or operators[0] in ("&", "|", "%in%")
+    return False
+
+
+def quote(text: str) -> str:
+    """The text in backticks for a message, cut short if it is long."""
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    return shown if re.fullmatch("`[^`]*`", shown) else f"`{shown}`"
