@@ -1,0 +1,1 @@
+"""Measuring floating-point least-squares solvers against exact answers."""

@@ -1,0 +1,43 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from exactols.auditing.answers import read_reply
+
+
+@pytest.mark.parametrize(
+    "returned", [[1, 0.5], (1, Fraction(1, 2)), np.array([1, 0.5]), {"coef": [1, 0.5], "own": "x"}]
+)
+def test_coefficients_come_in_any_usual_container(returned):
+    answer = read_reply(returned, 2).answer
+    assert answer.coef.tolist() == [1, 0.5]
+    assert (answer.se, answer.rank, answer.is_float32) == (None, None, False)
+
+
+def test_statistics_and_precision_are_read():
+    returned = {"coef": np.float32([1, 2]), "se": [3, 4], "rank": np.int32(2), "df_resid": 0}
+    answer = read_reply(returned, 2).answer
+    assert (answer.se.tolist(), answer.rank, answer.df_resid) == ([3, 4], 2, 0)
+    assert answer.is_float32
+
+
+@pytest.mark.parametrize(
+    ("returned", "fault"),
+    [
+        (None, "no coefficients"),
+        ({"beta": [1, 2]}, "no coefficients"),
+        ([1, np.nan], "NaN"),
+        ([1, -np.inf], "infinity"),
+        ([1, 2, 3], "wrong shape for the coefficients: (3,), not (2,)"),
+        ([[1], [2]], "wrong shape for the coefficients: (2, 1), not (2,)"),
+        ({"coef": [1, 2], "se": [1]}, "wrong shape for `se`"),
+        ({"coef": [1, 2], "rank": [1, 2]}, "wrong shape for `rank`"),
+        (["1", "2"], "other than real numbers"),
+        ([1j, 2], "other than real numbers"),
+        ((np.ones(2), 2), "other than real numbers (tuple)"),
+    ],
+)
+def test_anything_else_is_a_fault(returned, fault):
+    reply = read_reply(returned, 2)
+    assert reply.answer is None and fault in reply.fault
