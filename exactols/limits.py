@@ -26,3 +26,9 @@ LEVELS = 1_000
 
 DIGITS = 10_000
 """Significant digits that can be asked for."""
+
+LETTERS = 12
+"""Distinct letters in symbolic data."""
+
+SYMBOLIC_TERMS = 5_000
+"""Terms in one rational function of the letters."""

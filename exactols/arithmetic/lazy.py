@@ -1,0 +1,283 @@
+"""Arrays of real numbers that remember how they are computed.
+
+A statistic is written once, as arithmetic on `Lazy` values. That only builds a graph, which is
+then run in whichever arithmetic a question needs: balls at some precision for digits and signs,
+or exactly (rationals, roots, letters) for closed forms, ties and zeros.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from fractions import Fraction
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+from exactols.arithmetic import arrays, signs
+from exactols.arithmetic.arrays import Value
+from exactols.arithmetic.float_balls import FloatBalls
+from exactols.arithmetic.precision import EXACT, QUICK, ladder, working
+from exactols.arithmetic.text import to_fmpq, to_fraction
+
+Shape: TypeAlias = tuple[int, ...]
+Operand: TypeAlias = "Lazy | int | Fraction"
+
+LONG = 200
+"""The length from which a column is first enclosed in doubles."""
+
+_CHEAP_BITS = 3_000_000  # Entries times bits that FLINT handles in some hundredths of a second.
+
+
+class Kind(IntEnum):
+    """What is known of a value before it is computed. A result has its operands' highest kind."""
+
+    RATIONAL = 0
+    ROOT = 1
+    TRANSCENDENTAL = 2
+    SYMBOLIC = 3
+
+
+class Lazy:
+    """A scalar, vector or matrix, computed on demand and then kept.
+
+    Three rough sizes let a report avoid exact values that would explode; no result depends on
+    them. `bits` is the size of an entry, `denominators` the number of unrelated denominators
+    among the entries, and `width` the most entries that any step on the way holds.
+    """
+
+    __slots__ = (
+        "_operands",
+        "_operation",
+        "_values",
+        "bits",
+        "denominators",
+        "kind",
+        "shape",
+        "width",
+    )
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        operation: Callable[..., Value],
+        operands: Sequence["Lazy"],
+        shape: Shape,
+        *,
+        kind: Kind = Kind.RATIONAL,
+        bits: int = 1,
+        denominators: int | None = None,
+    ) -> None:
+        """`operation` takes the operands' values or, if there are none, the precision."""
+        self._operation = operation
+        self._operands = operands
+        self._values: dict[int, Value] = {}
+        self.shape = shape
+        width, inherited = math.prod(shape), 1
+        for operand in operands:
+            kind, bits = max(kind, operand.kind), max(bits, operand.bits)
+            width, inherited = max(width, operand.width), max(inherited, operand.denominators)
+        self.kind: Kind = kind
+        self.bits: int = bits
+        self.width: int = width
+        self.denominators: int = denominators or (inherited if shape else 1)
+
+    def at(self, precision: int) -> Value:
+        """Return the value in balls of this precision, or exactly for `EXACT`."""
+        pending = [self]  # No recursion: a user's sum of 10,000 results is 10,000 deep.
+        while pending:
+            node = pending[-1]
+            if precision in node._values:
+                pending.pop()
+            elif missing := [o for o in node._operands if precision not in o._values]:
+                pending.extend(missing)
+            else:
+                node._values[precision] = node._compute(precision)
+        return self._values[precision]
+
+    def _compute(self, precision: int) -> Value:
+        if not self._operands:
+            return self._operation(precision)
+        values = [operand._values[precision] for operand in self._operands]
+        if precision == EXACT:
+            return self._operation(*values)
+        with working(precision):
+            return self._operation(*values)
+
+    def exact(self) -> Value:
+        return self.at(EXACT)
+
+    def fractions(self) -> list[Fraction]:
+        """Return the entries of a rational value, row by row."""
+        return [to_fraction(entry) for entry in arrays.objects(self.exact()).flat]
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the exact value has been computed."""
+        return EXACT in self._values
+
+    @property
+    def is_cheap(self) -> bool:
+        """Whether the exact value takes no noticeable time."""
+        return self.is_known or self.width * max(self.bits, 1_000) <= _CHEAP_BITS
+
+    def attempts(self, wanted_bits: int = 0) -> list[int]:
+        """List the arithmetics in which to ask a question of this value, cheapest first."""
+        if self.kind is Kind.SYMBOLIC:
+            return [EXACT]
+        steps = ladder(wanted_bits=wanted_bits, data_bits=self.bits)
+        if self.kind is Kind.TRANSCENDENTAL:
+            return [*steps[:2], EXACT, *steps[2:]]
+        position = 0 if self.is_cheap else 2
+        return [*steps[:position], EXACT, *steps[position:]]
+
+    def signs(self, *, strict: bool = True) -> NDArray[np.int8]:
+        """Return −1, 0 or 1 for each entry. Unless `strict`, an undecided sign counts as 0."""
+        return signs.settle(map(self.at, self.attempts()), self.shape, strict=strict)
+
+    def zeros(self, *, strict: bool = True) -> NDArray[np.bool_]:
+        """Say which entries are zero; for letters, whatever their values."""
+        if self.kind is Kind.SYMBOLIC:
+            return ~arrays.objects(self.exact()).astype(bool)
+        return np.asarray(self.signs(strict=strict) == 0)
+
+    def is_zero(self) -> bool:
+        return bool(self.zeros().all())
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __bool__(self) -> bool:
+        return True  # Like any object: `len` would fail on a scalar. Use `is_zero` for the value.
+
+    def __getitem__(self, index: Any) -> "Lazy":
+        if type(index) is int and -len(self) <= index < len(self):
+            shape = self.shape[1:]
+        else:
+            shape = np.broadcast_to(0, self.shape)[index].shape
+        return Lazy(operator.itemgetter(index), [self], shape)
+
+    def _combine(self, operation: Callable[[Value, Value], Value], other: Operand) -> "Lazy":
+        operand = as_lazy(other)
+        shapes = {self.shape, operand.shape} - {()}
+        shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=())
+        return Lazy(operation, [self, operand], shape)
+
+    def __add__(self, other: Operand) -> "Lazy":
+        return self._combine(operator.add, other)
+
+    def __radd__(self, other: Operand) -> "Lazy":
+        return self + other
+
+    def __sub__(self, other: Operand) -> "Lazy":
+        return self._combine(operator.sub, other)
+
+    def __rsub__(self, other: Operand) -> "Lazy":
+        return -self + other
+
+    def __mul__(self, other: Operand) -> "Lazy":
+        return self._combine(operator.mul, other)
+
+    def __rmul__(self, other: Operand) -> "Lazy":
+        return self * other
+
+    def __truediv__(self, other: Operand) -> "Lazy":
+        """Divide by a value that the caller knows to hold no zero."""
+        divisor = as_lazy(other)
+        quotient = self._combine(operator.truediv, divisor)
+        quotient.denominators = max(quotient.denominators, divisor._count_distinct())
+        return quotient
+
+    def __rtruediv__(self, other: Operand) -> "Lazy":
+        return as_lazy(other) / self
+
+    def __neg__(self) -> "Lazy":
+        return Lazy(operator.neg, [self], self.shape)
+
+    def __abs__(self) -> "Lazy":
+        return Lazy(abs, [self], self.shape)
+
+    def __pow__(self, exponent: int) -> "Lazy":
+        if exponent <= 0:
+            return 1 / self**-exponent if exponent else constant(np.ones(self.shape, int))
+        return Lazy(lambda value: value**exponent, [self], self.shape, bits=self.bits * exponent)
+
+    def __matmul__(self, other: "Lazy") -> "Lazy":
+        if len(other.shape) == 1:
+            return (self @ other[:, None])[..., 0] if self.shape[1:] else (self * other).sum()
+        if len(self.shape) == 1:
+            return (self[None, :] @ other)[0]
+        shape = (len(self), other.shape[1])
+        if not len(other):
+            return constant(np.zeros(shape, int))
+        return Lazy(arrays.matrix_product, [self, other], shape)
+
+    @property
+    def T(self) -> "Lazy":
+        return Lazy(partial(arrays.rearrange, np.transpose), [self], self.shape[::-1])
+
+    def diagonal(self) -> "Lazy":
+        positions = np.arange(len(self))
+        return self[positions, positions]
+
+    def sum(self) -> "Lazy":
+        if not math.prod(self.shape):
+            return constant(0)
+        return Lazy(arrays.total, [self], (), bits=self.bits * self.denominators)
+
+    def add_up(self, adder: Callable[[Any], Any], shape: Shape, count: int) -> "Lazy":
+        """Apply a NumPy function whose results are plain sums of 1 to `count` entries each."""
+
+        def operation(value: Value) -> Value:
+            return value.add_up(adder, count) if isinstance(value, FloatBalls) else adder(value)
+
+        return Lazy(operation, [self], shape)
+
+    def _count_distinct(self) -> int:
+        size = math.prod(self.shape)
+        if size < LONG or self.kind is Kind.SYMBOLIC:
+            return size
+        return len(np.unique(FloatBalls.of(self.at(QUICK)).mid))
+
+
+def known(value: Value, kind: Kind = Kind.RATIONAL) -> Lazy:
+    """Wrap exact values that are already computed."""
+    entries = arrays.objects(value)
+
+    def enclose(precision: int) -> Value:
+        with working(precision):
+            return arrays.each(arb, entries)
+
+    bits = max((entry.height_bits() for entry in entries.flat if type(entry) is fmpq), default=1)
+    node = Lazy(enclose, [], entries.shape, kind=kind, bits=bits)
+    node._values[EXACT] = entries[()]
+    return node
+
+
+def constant(value: int | Fraction | Iterable[Any]) -> Lazy:
+    """Wrap a whole number or a fraction, or nested lists of them."""
+    return known(to_fmpq(value) if isinstance(value, int | Fraction) else _rationals(value))
+
+
+def _rationals(nested: Iterable[Any]) -> Value:
+    return arrays.each(to_fmpq, np.array(nested, dtype=object))
+
+
+def as_lazy(value: Operand) -> Lazy:
+    return value if isinstance(value, Lazy) else constant(value)
+
+
+def joined(join: Callable[[Sequence[Any]], Any], parts: Sequence[Lazy], shape: Shape) -> Lazy:
+    """Put arrays together with a NumPy function such as `np.concatenate`."""
+    return Lazy(partial(arrays.rearrange, lambda *values: join(values)), parts, shape)
+
+
+def stack(parts: Sequence[Lazy]) -> Lazy:
+    """Join along a new last axis: scalars into a vector, or columns into a matrix."""
+    if not parts:
+        return constant([])
+    shape = (*parts[0].shape, len(parts))
+    return joined(lambda values: np.array(values).T, parts, shape)

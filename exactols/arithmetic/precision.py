@@ -1,0 +1,34 @@
+"""The precisions at which a value is tried, and the cap at which trying stops."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from flint import ctx
+
+EXACT = 0
+"""Stands for exact arithmetic where a precision is expected."""
+
+QUICK = 53
+"""Long columns are enclosed in doubles, and everything else in 128 bits."""
+
+CAP = 2_048
+"""Bits after which an ordinary question is left undecided: about 600 digits."""
+
+_LADDER = (QUICK, 192, 640, CAP, *(CAP * 4**step for step in range(1, 5)))
+_FLINT_PRECISION = threading.RLock()  # FLINT has one precision for all threads.
+
+
+@contextmanager
+def working(precision: int) -> Iterator[None]:
+    """Make ball arithmetic use this precision, and restore the caller's afterwards."""
+    with _FLINT_PRECISION, ctx.workprec(max(precision, 128)), np.errstate(all="ignore"):
+        yield
+
+
+def ladder(*, wanted_bits: int = 0, data_bits: int = 0) -> list[int]:
+    """List the precisions to try. The cap grows with the answer wanted and with long data."""
+    useful = [step for step in _LADDER if step > wanted_bits] or [2 * wanted_bits]
+    cap = max(CAP, 2 * wanted_bits, min(4 * data_bits, 16 * CAP))
+    return useful[: sum(step < cap for step in useful) + 1]

@@ -1,0 +1,164 @@
+"""Letters as numbers: rational functions, in which a zero test is a decision and not a guess."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import fmpq
+from sympy.polys.fields import FracField
+
+from exactols import limits
+from exactols.arithmetic import arrays
+from exactols.arithmetic.arrays import Objects
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import Kind, Lazy, known
+from exactols.arithmetic.surds import NO_CLOSED_FORM, Exact, Surd
+from exactols.arithmetic.text import exact_fraction, to_fmpq
+from exactols.errors import DataError, LimitError, UnavailableError
+
+NO_SYMBOLIC_FORM = "it has no closed form in letters; substitute numbers for them first"
+
+
+def _field_of(letters: Iterable[Any]) -> Any:
+    ordered = sorted(set(letters), key=sympy.default_sort_key)
+    if len(ordered) > limits.LETTERS:
+        raise LimitError(f"{len(ordered)} letters are past the limit of {limits.LETTERS}.")
+    return FracField(ordered, sympy.ZZ)
+
+
+def _in_field(value: Exact, field: Any) -> Any:
+    if isinstance(value, Symbolic):
+        return value.function if value.function.field == field else value.function.set_field(field)
+    return field.raw_new(field.ring(int(value.numerator)), field.ring(int(value.denominator)))
+
+
+def from_field(function: Any) -> Exact:
+    """Return a rational function as an exact value: an `fmpq` if no letter is left in it."""
+    top, bottom = function.numer, function.denom
+    if top.is_ground and bottom.is_ground:
+        return fmpq(int(top.LC), int(bottom.LC))
+    if len(top) + len(bottom) > limits.SYMBOLIC_TERMS:
+        raise LimitError(
+            f"An expression in the letters has grown past the limit of "
+            f"{limits.SYMBOLIC_TERMS:,} terms. Use fewer letters or fewer cells with letters."
+        )
+    return Symbolic(function)
+
+
+def into_one_field(values: Objects) -> tuple[Any, Objects]:
+    """Return a SymPy field that holds all the values, and the values as its elements."""
+    fields = {value.function.field for value in values.flat if isinstance(value, Symbolic)}
+    field = _field_of(letter for field in fields for letter in field.symbols)
+    return field, arrays.each(lambda value: _in_field(value, field), values)
+
+
+def _binary(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
+    def apply(self: "Symbolic", other: Exact) -> Exact:
+        if not isinstance(other, Symbolic | fmpq | int):
+            return NotImplemented
+        field = self.function.field
+        if isinstance(other, Symbolic) and other.function.field != field:
+            field = _field_of(field.symbols + other.function.field.symbols)
+        left, right = (other, self) if reflected else (self, other)
+        return from_field(operation(_in_field(left, field), _in_field(right, field)))
+
+    return apply
+
+
+@dataclass(frozen=True, slots=True)
+class Symbolic:
+    """A rational function that is not constant, and so not zero. It mixes with `fmpq`."""
+
+    function: Any
+
+    __add__ = __radd__ = _binary(operator.add)
+    __mul__ = __rmul__ = _binary(operator.mul)
+    __sub__ = _binary(operator.sub)
+    __rsub__ = _binary(operator.sub, reflected=True)
+    __truediv__ = _binary(operator.truediv)
+    __rtruediv__ = _binary(operator.truediv, reflected=True)
+
+    def __neg__(self) -> "Symbolic":
+        return Symbolic(-self.function)
+
+    def __abs__(self) -> Exact:
+        return Surd(fmpq(1), self**2)
+
+    def __pow__(self, exponent: int) -> Exact:
+        return from_field(self.function**exponent) if exponent >= 0 else 1 / self**-exponent
+
+
+def _read(cell: Any) -> Exact:
+    if not isinstance(cell, sympy.Basic):
+        return to_fmpq(exact_fraction(cell))
+    if cell.is_Rational:
+        return fmpq(int(cell.p), int(cell.q))
+    if cell.is_Float:
+        return _read(float(cell) if cell == sympy.Float(float(cell)) else str(cell))
+    if cell.is_Symbol:
+        return Symbolic(_field_of([cell]).gens[0])
+    if cell.is_Add or cell.is_Mul:
+        operands = arrays.from_entries([_read(argument) for argument in cell.args])
+        return operands.sum() if cell.is_Add else operands.prod()
+    if cell.is_Pow and cell.exp.is_Integer and abs(cell.exp) <= limits.POWER:
+        base = _read(cell.base)
+        if base or cell.exp > 0:
+            return base ** int(cell.exp)
+    raise DataError(
+        f"`{cell}` cannot be used: letters and numbers may be joined only by + - * / "
+        f"and whole powers up to {limits.POWER}."
+    )
+
+
+def symbolic(cells: Sequence[Any]) -> Lazy:
+    """Read a column of numbers and SymPy expressions."""
+    return known(arrays.from_entries([_read(cell) for cell in cells]), Kind.SYMBOLIC)
+
+
+def letter(name: str) -> Lazy:
+    return from_expression(sympy.Symbol(name))
+
+
+def from_expression(expression: Any) -> Lazy:
+    """Undo `to_expression`."""
+    factor, rest = expression.as_coeff_Mul()
+    if rest.is_Pow and rest.base.is_Rational and rest.exp == sympy.S.Half:
+        return from_expression(factor) * sqrt(from_expression(rest.base))
+    value = _read(expression)
+    return known(value, Kind.SYMBOLIC if isinstance(value, Symbolic) else Kind.RATIONAL)
+
+
+def to_expression(value: Exact) -> Any:
+    """Return an exact value as a SymPy expression, in factors."""
+    if value is NO_CLOSED_FORM:
+        raise UnavailableError(f"This result is not available: {NO_SYMBOLIC_FORM}.")
+    if isinstance(value, Surd):
+        return to_expression(value.factor) * sympy.sqrt(to_expression(value.radicand))
+    if isinstance(value, Symbolic):
+        top, bottom = factors(value.function.numer), factors(value.function.denom)
+        powers = [*top, *((base, -exponent) for base, exponent in bottom)]
+        return sympy.Mul(*(base**exponent for base, exponent in powers))
+    return sympy.Rational(int(value.p), int(value.q))
+
+
+def factors(polynomial: Any) -> list[tuple[Any, int]]:
+    """Return the content and the irreducible factors of a polynomial, with their exponents."""
+    content, irreducible = polynomial.factor_list()
+    return [(sympy.Integer(int(content)), 1), *((f.as_expr(), k) for f, k in irreducible)]
+
+
+def substitute(values: Objects, replacements: Mapping[str, Any]) -> list[Any]:
+    """Put numbers or expressions in place of the letters of these names."""
+
+    def replace(value: Exact) -> Any:
+        expression = value.function.as_expr() if isinstance(value, Symbolic) else None
+        if expression is None:
+            return to_expression(value)
+        letters = {
+            s: replacements[s.name] for s in expression.free_symbols if s.name in replacements
+        }
+        return expression.xreplace(letters)
+
+    return [replace(value) for value in values]

@@ -1,0 +1,222 @@
+"""Labelled vectors and matrices of numbers."""
+
+import math
+import operator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactols.arithmetic.display import to_json
+from exactols.arithmetic.float_balls import FloatBalls
+from exactols.arithmetic.formatting import DEFAULT_DIGITS
+from exactols.arithmetic.lazy import LONG, Kind, Lazy
+from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.precision import QUICK
+from exactols.arithmetic.rounding import check_digits
+from exactols.errors import UndefinedError, UnknownNameError, did_you_mean
+
+Labels: TypeAlias = Sequence[str] | NDArray[np.int64]
+"""Names of terms, or the data's own row numbers."""
+
+Gaps: TypeAlias = Mapping[int, Undefined | float]
+"""The positions that are undefined or infinite. The lazy array holds a placeholder there."""
+
+NO_GAPS: Gaps = MappingProxyType({})
+
+_SHOWN_ENTRIES = 20
+_DOUBLE_DIGITS = 12
+
+
+def position_of(key: str | int, labels: Labels) -> int:
+    """Find a name, whatever its spaces, or check a position."""
+    if not isinstance(key, str):
+        return range(len(labels))[operator.index(key)]
+    names = [str(label) for label in labels]
+    if key in names:
+        return names.index(key)
+    squeezed = ["".join(name.split()) for name in names]
+    if squeezed.count(wanted := "".join(key.split())) == 1:
+        return squeezed.index(wanted)
+    raise UnknownNameError(f"There is no `{key}` here.{did_you_mean(key, names)}")
+
+
+def _listed(labels: Labels) -> list[Any]:
+    return labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+
+
+class Vector:
+    """Numbers by name or by position, like a pandas Series: iterating gives the values."""
+
+    def __init__(self, values: Lazy, labels: Labels, gaps: Gaps = NO_GAPS) -> None:
+        self.lazy = values
+        self.gaps = gaps
+        self._labels = labels
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        return _listed(self._labels)
+
+    def defined(self) -> Lazy:
+        """Return the values to compute with, or raise the reason why one is undefined."""
+        for gap in self.gaps.values():
+            reason = gap.reason if isinstance(gap, Undefined) else "a value is infinite"
+            raise UndefinedError(reason)
+        return self.lazy
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __getitem__(self, key: str | int | slice) -> Number:
+        if isinstance(key, slice):
+            return [self[position] for position in range(len(self))[key]]
+        position = position_of(key, self._labels)
+        return self.gaps[position] if position in self.gaps else number(self.lazy[position])
+
+    def row(self, row_number: int) -> Number:
+        """Return the value for a row of the data, numbered from 1 as in messages and claims."""
+        if row_number not in self.labels:
+            raise UnknownNameError(f"Row {row_number} is not among the rows used.")
+        return self[self.labels.index(row_number)]
+
+    def __iter__(self) -> Iterator[Number]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, item: object) -> bool:
+        return item in (self.labels if isinstance(item, str) else self.values())
+
+    def keys(self) -> list[Any]:
+        return self.labels
+
+    def values(self) -> list[Number]:
+        return list(self)
+
+    def items(self) -> list[tuple[Any, Number]]:
+        return list(zip(self.labels, self, strict=True))
+
+    def to_dict(self) -> dict[Hashable, Number]:
+        return dict(self.items())
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Mapping):
+            return self.to_dict() == dict(other)
+        if isinstance(other, Vector | list | tuple):
+            return self is other or self.values() == list(other)
+        return NotImplemented
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        shown = zip(self._labels[:_SHOWN_ENTRIES], self, strict=False)
+        entries = [f"{label}: {value!r}" for label, value in shown]
+        return f"Vector({', '.join(entries)}{', …' * (len(self) > _SHOWN_ENTRIES)})"
+
+    def _quick_balls(self) -> FloatBalls | None:
+        if len(self) < LONG or self.lazy.kind is Kind.SYMBOLIC or len(self.gaps) == len(self):
+            return None
+        return FloatBalls.of(self.lazy.at(QUICK))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """Convert to the nearest doubles, with NaN where undefined, unless objects are wanted."""
+        if dtype == np.dtype(object):
+            return np.fromiter(self, dtype=object, count=len(self))
+        return np.array([math.nan if isinstance(v, Undefined) else float(v) for v in self], dtype)
+
+    def approximate(self) -> NDArray[np.float64]:
+        """Return doubles that are good enough to plot, much sooner than the nearest ones."""
+        balls = self._quick_balls()
+        if balls is None or not balls.radius.max() <= 1e-6 * np.abs(balls.mid).max() < math.inf:
+            return np.asarray(self)
+        doubles = balls.mid.copy()
+        for position, gap in self.gaps.items():
+            doubles[position] = math.nan if isinstance(gap, Undefined) else gap
+        return doubles
+
+    def decimals(self, digits: int = DEFAULT_DIGITS) -> list[str | None]:
+        """Write every value to `digits` significant digits; None where there are none."""
+        check_digits(digits)
+        texts: list[str | None] = [None] * len(self)
+        if digits <= _DOUBLE_DIGITS and (balls := self._quick_balls()) is not None:
+            texts = _settled_decimals(balls, digits)
+        return [
+            text if text and i not in self.gaps else to_json(self[i], digits)["decimal"]
+            for i, text in enumerate(texts)
+        ]
+
+
+def _settled_decimals(balls: FloatBalls, digits: int) -> list[str | None]:
+    """Python rounds a double correctly: where both ends agree, so does everything between."""
+    with np.errstate(all="ignore"):
+        lows = np.nextafter(balls.mid - balls.radius, -math.inf).tolist()
+        highs = np.nextafter(balls.mid + balls.radius, math.inf).tolist()
+    write = f"%#.{digits}g".__mod__
+    return [
+        low.replace(".e", "e").removesuffix(".") if low == high and "n" not in low else None
+        for low, high in zip(map(write, lows), map(write, highs), strict=True)
+    ]
+
+
+class Matrix:
+    """Numbers by row and column: `m["x", "z"]` is one, and `m["x"]` is a row."""
+
+    def __init__(
+        self,
+        values: Lazy,
+        row_labels: Labels,
+        column_labels: Labels,
+        row_gaps: Gaps = NO_GAPS,
+        column_gaps: Gaps = NO_GAPS,
+    ) -> None:
+        self.lazy = values
+        self._row_labels = row_labels
+        self.column_labels = _listed(column_labels)
+        self._row_gaps = row_gaps
+        self._column_gaps = column_gaps
+
+    @cached_property
+    def row_labels(self) -> list[Any]:
+        return _listed(self._row_labels)
+
+    def __len__(self) -> int:
+        return len(self._row_labels)
+
+    def __getitem__(self, key: str | int | tuple[str | int, str | int]) -> Any:
+        if isinstance(key, tuple):
+            return self[key[0]][key[1]]
+        row = position_of(key, self._row_labels)
+        gaps = self._column_gaps
+        if row in self._row_gaps:
+            gaps = dict.fromkeys(range(len(self.column_labels)), self._row_gaps[row])
+        return Vector(self.lazy[row], self.column_labels, gaps)
+
+    def column(self, key: str | int) -> Vector:
+        column = position_of(key, self.column_labels)
+        gaps = self._row_gaps
+        if column in self._column_gaps:
+            gaps = dict.fromkeys(range(len(self)), self._column_gaps[column])
+        return Vector(self.lazy[:, column], self._row_labels, gaps)
+
+    def __iter__(self) -> Iterator[Vector]:
+        return map(self.__getitem__, range(len(self)))
+
+    def tolist(self) -> list[list[Number]]:
+        return [list(row) for row in self]
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Matrix | list | tuple):
+            return self is other or self.tolist() == [list(row) for row in other]
+        return NotImplemented
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        columns = map(self.column, range(len(self.column_labels)))
+        return np.column_stack([np.asarray(column, dtype) for column in columns])
+
+    def __repr__(self) -> str:
+        rows = zip(self._row_labels[:_SHOWN_ENTRIES], self, strict=False)
+        lines = [f"\n  {label}: {row!r}" for label, row in rows]
+        return f"Matrix({','.join(lines)}{', …' * (len(self) > _SHOWN_ENTRIES)})"
