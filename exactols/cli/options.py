@@ -1,0 +1,165 @@
+"""The options that commands share, and how they print."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO, TypeVar
+
+import click
+
+from exactols import limits
+from exactols.errors import OptionError
+from exactols.reports.document import Document
+from exactols.reports.formats import json
+from exactols.reports.formats.text import Terminal
+from exactols.reports.output import FORMATS, render
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Command], Command]
+
+NEGATIVE_VERDICT = 1
+"""The exit status when a certificate, claim or solver fails."""
+
+
+def format_option(*formats: str) -> Decorator[Command]:
+    """Return --format with these choices, or with all five."""
+    return click.option(
+        "--format",
+        type=click.Choice(formats or [*FORMATS, "json"], case_sensitive=False),
+        default="text",
+        show_default=True,
+        help="The form of the report.",
+    )
+
+
+def digits_option(default: int = 6) -> Decorator[Command]:
+    return click.option(
+        "--digits",
+        type=click.IntRange(1, limits.DIGITS),
+        metavar="N",
+        default=default,
+        show_default=True,
+        help="Significant digits, correctly rounded.",
+    )
+
+
+def pairs(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    """Read a repeated NAME=VALUE option into a mapping; for use as a callback."""
+    mapping: dict[str, str] = {}
+    for text in texts:
+        name, _equals, value = (part.strip() for part in text.rpartition("="))
+        if not name:
+            raise click.BadParameter(f"write it as {option.metavar}, not {text!r}.")
+        if mapping.setdefault(name, value) != value:
+            raise click.BadParameter(f"{name!r} is given two values.")
+    return mapping
+
+
+def _sheet(_: click.Context, __: click.Parameter, text: str | None) -> str | int | None:
+    return int(text) if text and text.isdecimal() and len(text) < 4 else text  # 2024 is a name.
+
+
+_MODEL_OPTIONS = (
+    click.option("--weights", metavar="EXPR", help="Weights of the squared residuals: 1/x."),
+    click.option("--subset", metavar="EXPR", help='The rows to use: "year >= 2000".'),
+    click.option(
+        "--cov",
+        metavar="KIND",
+        help="Standard errors: classical (the default), HC0 to HC3, HAC:LAGS or cluster:COLUMN.",
+    ),
+    click.option("--level", metavar="P", help="The confidence level.  [default: 0.95]"),
+    click.option(
+        "--unit",
+        metavar="COLUMN=UNIT",
+        multiple=True,
+        callback=pairs,
+        help="A column's unit, such as x=pp. Repeatable.",
+    ),
+    click.option("--symbols", metavar="LETTERS", help="Letters that cells may hold: k,c."),
+)
+
+_READING_OPTIONS = (
+    click.option(
+        "--floats",
+        type=click.Choice(["decimal", "binary"]),
+        help="Read stored floats as the decimals they print as (the default), or bit for bit.",
+    ),
+    click.option("--encoding", metavar="NAME", help="The text encoding.  [default: utf-8]"),
+    click.option("--delimiter", metavar="CHAR", help="A character, or tab or space."),
+    click.option("--decimal", metavar="MARK", help='The decimal mark, "." or ",".'),
+    click.option("--thousands", metavar="MARK", help='The thousands separator, "," or ".".'),
+    click.option("--sheet", metavar="NAME", callback=_sheet, help="A sheet's name or position."),
+    click.option("--skip", type=int, metavar="N", help="Lines above the header."),
+    click.option("--header", metavar="NAMES", help="Column names for a file with none: x,y."),
+    click.option("--last-row", type=int, metavar="N", help="The last data row to read."),
+    click.option(
+        "--missing", metavar="TEXT", multiple=True, help="A cell that means no value. Repeatable."
+    ),
+    click.option("--keep-totals", is_flag=True, help="Read a row that looks like totals as data."),
+    click.option(
+        "--case-sensitive", is_flag=True, help="Accept labels that differ only in letter case."
+    ),
+)
+
+
+def reading_options(command: Command) -> Command:
+    """Add an option for each field of ReadOptions. Take them as `**options`; see `given`."""
+    for option in reversed(_READING_OPTIONS):
+        command = option(command)
+    return command
+
+
+def model_options(command: Command) -> Command:
+    """Add an option for each keyword of `exactols.fit`, the reading options among them."""
+    command = reading_options(command)
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that the user set, as keywords, so that defaults live in one place."""
+    return {
+        name: value
+        for name, value in options.items()
+        if value is not False and value not in (None, (), {})
+    }
+
+
+def print_document(document: Document, format: str = "text") -> None:
+    """Write a report to standard output."""
+    _print(_terminal(sys.stdout).render(document) if format == "text" else render(document, format))
+
+
+def print_json(value: object) -> None:
+    _print(json.dumps(value))
+
+
+def note(text: str) -> None:
+    """Write a note or an error to standard error."""
+    lines = map(_terminal(sys.stderr).plain, text.split("\n"))
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+def _print(text: str) -> None:
+    try:
+        sys.stdout.flush()
+        # Bytes, so that a redirected document is UTF-8 on every system.
+        unwritten = memoryview(text.encode())
+        while unwritten:
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OptionError(f"Cannot write the output: {error.strerror}.") from error
+
+
+def _terminal(stream: TextIO) -> Terminal:
+    is_screen = stream.isatty()
+    return Terminal(
+        width=max(shutil.get_terminal_size().columns, 40) if is_screen else Terminal.width,
+        colour=is_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb",
+        unicode=stream.encoding.lower().replace("-", "") == "utf8",
+    )

@@ -1,0 +1,1 @@
+"""Documents, their renderers, and the reports and plots of a fit."""

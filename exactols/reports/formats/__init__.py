@@ -1,0 +1,1 @@
+"""One renderer a format. Each does all of its own escaping."""

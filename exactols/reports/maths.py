@@ -1,0 +1,301 @@
+"""Mathematics as a small tree.
+
+Wherever a constructor takes a string, the string is our own notation, typed as it is printed:
+`row("XᵀX β̂ = Xᵀy")`, `row("Σ(xᵢ − x̄)²")`. One letter is an italic symbol and a run of letters is
+an upright word (`SSE`, `log`), so a product needs a space: `"Σ x y"`. A user's text goes in `Name`.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+RELATIONS = frozenset("=≈≠<>≤≥~→⇒⇔←↔∈")
+BINARY_OPERATORS = frozenset("+−±×·")
+OPENING, CLOSING = frozenset("([{"), frozenset(")]}")
+HAT, BAR, TILDE = "\u0302", "\u0304", "\u0303"
+SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀ", "0123456789+−nT", strict=True))
+SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₚₜ", "0123456789+−ijknpt", strict=True))
+
+
+@dataclass(frozen=True)
+class Numeral:
+    """Digits with an optional sign, point and exponent, in ASCII: "-1.20e-7"."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """One italic letter."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Name:
+    """Upright text, shown as it is: a column's name, a unit, a word."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Operator:
+    """One sign: a relation, an operation, a bracket or punctuation."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Space:
+    """A wide gap, as between two statements on one line."""
+
+
+@dataclass(frozen=True)
+class Row:
+    items: tuple[Math, ...]
+
+
+@dataclass(frozen=True)
+class Frac:
+    numerator: Math
+    denominator: Math
+
+
+@dataclass(frozen=True)
+class Root:
+    radicand: Math
+
+
+@dataclass(frozen=True)
+class Scripts:
+    base: Math
+    below: Math | None = None
+    above: Math | None = None
+
+
+@dataclass(frozen=True)
+class Accent:
+    base: Math
+    mark: str
+    """HAT, BAR or TILDE."""
+
+
+@dataclass(frozen=True)
+class Fenced:
+    """Brackets that grow with what they hold."""
+
+    inner: Math
+    opening: str = "("
+    closing: str = ")"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A matrix. One too wide for the page is cut into pieces, which lack a bracket."""
+
+    rows: tuple[tuple[Math, ...], ...]
+    bar: int | None = None
+    """The number of columns to the left of an augmented matrix's rule."""
+    opening: str = "["
+    closing: str = "]"
+
+
+Math = (
+    Numeral
+    | Symbol
+    | Name
+    | Operator
+    | Space
+    | Row
+    | Frac
+    | Root
+    | Scripts
+    | Accent
+    | Fenced
+    | Grid
+)
+MathLike = Math | str | int
+
+GAP = Space()
+
+
+def row(*parts: MathLike) -> Math:
+    """Return the parts side by side."""
+    flat = tuple(item for part in parts for item in _read(part))
+    return flat[0] if len(flat) == 1 else Row(flat)
+
+
+def joined(separator: MathLike, parts: Iterable[MathLike]) -> Math:
+    """Return the parts with `separator` between them."""
+    return row(*[piece for part in parts for piece in (separator, part)][1:])
+
+
+def frac(numerator: MathLike, denominator: MathLike) -> Frac:
+    return Frac(row(numerator), row(denominator))
+
+
+def sqrt(radicand: MathLike) -> Root:
+    return Root(row(radicand))
+
+
+def sub(base: MathLike, below: MathLike) -> Scripts:
+    return Scripts(row(base), below=row(below))
+
+
+def power(base: MathLike, exponent: MathLike) -> Scripts:
+    """Return base^exponent, with the base in brackets if it needs them: (−0.2)², (2/7)²."""
+    match node := row(base):
+        case Scripts(inner, below, None):
+            return Scripts(inner, below, row(exponent))
+        case Row() | Frac() | Root() | Scripts():
+            node = Fenced(node)
+        case Numeral(text) if "-" in text or "e" in text:
+            node = Fenced(node)
+    return Scripts(node, above=row(exponent))
+
+
+def hat(base: MathLike) -> Accent:
+    return Accent(row(base), HAT)
+
+
+def bar(base: MathLike) -> Accent:
+    return Accent(row(base), BAR)
+
+
+def brackets(*parts: MathLike, pair: str = "()") -> Fenced:
+    """Return the parts inside "()", "[]", "||" or "‖‖"."""
+    return Fenced(row(*parts), pair[0], pair[1])
+
+
+def factor(part: MathLike) -> Math:
+    """Return `part` fit to follow an operator: in brackets if it is negative or a sum."""
+    node = row(part)
+    is_sum = any(item in (Operator("+"), Operator("−")) for item in items(node))
+    return Fenced(node) if is_sum or is_negative(node) else node
+
+
+def total(terms: Iterable[MathLike]) -> Math:
+    """Return the sum of the terms, as "a − b" and never "a + −b"; 0 if there are none."""
+    parts: list[MathLike] = []
+    for term in map(row, terms):
+        if parts and is_negative(term):
+            parts += ["−", _without_sign(term)]
+        else:
+            parts += ["+", term] if parts else [term]
+    return row(*parts or [0])
+
+
+def summation(
+    *term: MathLike, below: MathLike | None = None, above: MathLike | None = None
+) -> Math:
+    """Return Σ term, with limits if they are given."""
+    if below is None and above is None:
+        return row("Σ", *term)
+    limits = (None if limit is None else row(limit) for limit in (below, above))
+    return row(Scripts(Operator("Σ"), *limits), *term)
+
+
+def matrix(rows: Iterable[Iterable[MathLike]], *, bar: int | None = None) -> Grid:
+    """Return a matrix; an augmented one has a rule after its first `bar` columns."""
+    return Grid(tuple(tuple(map(row, cells)) for cells in rows), bar)
+
+
+def column(entries: Iterable[MathLike]) -> Grid:
+    return matrix([entry] for entry in entries)
+
+
+def items(node: Math) -> tuple[Math, ...]:
+    """Return what stands side by side in `node`."""
+    return node.items if isinstance(node, Row) else (node,)
+
+
+def is_negative(node: Math) -> bool:
+    """Return whether `node` is written with a leading minus sign."""
+    match items(node):
+        case (Operator("−"), *_):
+            return True
+        case (Numeral(text), *_):
+            return text.startswith("-")
+    return False
+
+
+def is_infix(previous: Math | None, node: Math) -> bool:
+    """Return whether `node` is a relation, or an operation with an operand on its left."""
+    if not isinstance(node, Operator):
+        return False
+    follows_operand = previous is not None and previous != GAP
+    if isinstance(previous, Operator):
+        follows_operand = previous.text in CLOSING or previous.text in "|‖⋯…%∞"
+    return node.text in RELATIONS or (node.text in BINARY_OPERATORS and follows_operand)
+
+
+def needs_space(previous: Math | None, node: Math) -> bool:
+    """Return whether two neighbours would run together without a thin space: 1.2 roe, 3 pp²."""
+    if previous is None or GAP in (previous, node):
+        return False
+    left, right = _core(previous), _core(node)
+    if isinstance(right, Operator | Fenced):
+        return False
+    if isinstance(left, Operator):
+        return left.text in CLOSING and isinstance(right, Name)
+    return isinstance(left, Name) or isinstance(right, Name | Numeral)
+
+
+def neighbours(node: Math) -> Iterator[tuple[Math | None, Math]]:
+    """Yield each item of a row with the one before it."""
+    return zip((None, *items(node)), items(node), strict=False)
+
+
+def _core(node: Math) -> Math:
+    return _core(node.base) if isinstance(node, Scripts | Accent) else node
+
+
+def _without_sign(node: Math) -> Math:
+    first, *rest = items(node)
+    return row(Numeral(first.text[1:]), *rest) if isinstance(first, Numeral) else row(*rest)
+
+
+_TOKEN = re.compile(
+    rf"(?P<above>[{''.join(SUPERSCRIPTS)}]+)|(?P<below>[{''.join(SUBSCRIPTS)}]+)"
+    rf"|(?P<accent>[{HAT}{BAR}{TILDE}])|(?P<numeral>[0-9]+(?:\.[0-9]+)?)"
+    rf"|(?P<word>[A-Za-z]{{2,}}(?![{HAT}{BAR}{TILDE}]))|(?P<sign>\S)"
+)
+
+
+def _read(part: MathLike) -> tuple[Math, ...]:
+    if isinstance(part, int):
+        return (Numeral(str(part)),)
+    if not isinstance(part, str):
+        return items(part)
+    nodes: list[Math] = []
+    for token in _TOKEN.finditer(re.sub("[ŷȳêûâẑĉ]", _decomposed, part)):
+        kind, text = token.lastgroup, token[0]
+        if kind in ("above", "below", "accent"):
+            nodes.append(_attach(nodes.pop() if nodes else Row(()), kind, text))
+        elif kind == "numeral":
+            nodes.append(Numeral(text))
+        elif kind == "word":
+            nodes.append(Name(text))
+        elif text.isalpha() and text != "Σ":
+            nodes.append(Symbol(text))
+        else:
+            nodes.append(Operator("−" if text == "-" else text))
+    return tuple(nodes)
+
+
+def _decomposed(letter: re.Match[str]) -> str:
+    return unicodedata.normalize("NFD", letter[0])
+
+
+def _attach(base: Math, kind: str, text: str) -> Math:
+    if kind == "accent":
+        return Accent(base, text)
+    if kind == "below":
+        return Scripts(base, below=row(*(SUBSCRIPTS[sign] for sign in text)))
+    exponent = Name("T") if text == "ᵀ" else row("".join(SUPERSCRIPTS[sign] for sign in text))
+    if isinstance(base, Scripts) and base.above is None:
+        return Scripts(base.base, base.below, exponent)
+    return Scripts(base, above=exponent)

@@ -1,0 +1,166 @@
+"""Numbers as maths. `=` stands only before an exact value, and `≈` only before a rounded one."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from exactols.arithmetic.display import closed_form, compare, significant
+from exactols.arithmetic.numbers import INFINITY, Real, Undefined
+from exactols.arithmetic.text import decimal_text, integer_text
+from exactols.errors import UndecidedError
+from exactols.reports.maths import (
+    Math,
+    MathLike,
+    Name,
+    Numeral,
+    factor,
+    frac,
+    is_negative,
+    items,
+    row,
+    sqrt,
+    total,
+)
+
+Value = Any
+"""An int, a Fraction, any Number, or a SymPy expression."""
+
+SHORT = 13
+"""The most characters of an exact form that is shown beside a decimal unasked."""
+
+UNDEFINED, UNDECIDED = Name("undefined"), Name("undecided")
+
+
+def has_letters(x: Value) -> bool:
+    return not isinstance(x, int | Fraction | Real | Undefined)
+
+
+def decimal(x: Value, digits: int = 6) -> Math:
+    """Return `x` rounded, with its trailing zeros: 1.20000. Letters stay as they are."""
+    if isinstance(x, Undefined):
+        return UNDEFINED
+    if has_letters(x):
+        return _expression(x)
+    try:
+        return numeral(significant(x, digits))
+    except UndecidedError:
+        return UNDECIDED
+
+
+def numeral(text: str) -> Math:
+    """Return a number that is already text, such as "-1.5e-07" or "inf"."""
+    return row(text.replace("inf", "∞")) if text.endswith("inf") else Numeral(text.lower())
+
+
+def exact(x: Value, *, max_length: int = SHORT, decimals: bool = True) -> Math | None:
+    """Return `x` exactly, or None if it has no form that short.
+
+    A terminating decimal is written as one (1.2, not 6/5) unless `decimals` is false.
+    """
+    if isinstance(x, Undefined):
+        return None
+    if has_letters(x):
+        return _expression(x)
+    if x is INFINITY:
+        return row("∞")
+    form = closed_form(x, max_length + len("sqrt()"))
+    if form is None:
+        return None
+    if isinstance(form, Fraction):
+        return _rational(form, max_length, decimals)
+    square = _rational(form.square, max_length, decimals)
+    return square and row("−" * (form.sign < 0), sqrt(square))
+
+
+def value(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+    """Return one form, to use inside a formula: exact if that is short, else rounded."""
+    return exact(x, max_length=max_length) or decimal(x, digits)
+
+
+def relation(*values: Value, digits: int = 6, max_length: int = SHORT) -> str:
+    """Return "=" if `value` shows all of these exactly, else "≈"."""
+    shown = (exact(x, max_length=max_length) or _is_decimal(x, digits) for x in values)
+    return "=" if all(shown) else "≈"
+
+
+def both(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+    """Return "1.2", "2/7 ≈ 0.285714", or "0.0171077" when there is no short exact form."""
+    form = exact(x, max_length=max_length)
+    if form is None:
+        return decimal(x, digits)
+    if has_letters(x) or x is INFINITY or _fits(form, digits):
+        return form
+    return row(form, "=" if _is_decimal(x, digits) else "≈", decimal(x, digits))
+
+
+def equals(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+    """Return "= 1.2", "= 2/7 ≈ 0.285714" or "≈ 0.0171077", to follow a name or a formula."""
+    shown = both(x, digits, max_length=max_length)
+    if shown in (UNDEFINED, UNDECIDED):
+        return row(Name("is"), shown)
+    return row(relation(x, digits=digits, max_length=max_length), shown)
+
+
+def with_unit(shown: Math, unit: object) -> Math:
+    """Return a number followed by its unit, if it has one."""
+    return row(shown, Name(str(unit))) if unit is not None and str(unit) else shown
+
+
+def combination(
+    terms: Iterable[tuple[Value, MathLike | None]], digits: int = 6, *, max_length: int = SHORT
+) -> tuple[str, Math]:
+    """Return "=" or "≈", and a sum of (coefficient, variable) terms: 1 + (6/5)x − (2/7)z.
+
+    The coefficients are all decimals or all fractions, and all rounded if one has to be.
+    A variable of None marks the constant.
+    """
+    pairs = list(terms)
+    values = [x for x, _ in pairs]
+    forms = [exact(x, max_length=max_length) for x in values]
+    if not all(isinstance(form, Numeral) for form in forms):
+        forms = [exact(x, max_length=max_length, decimals=False) for x in values]
+    shown = [form for form in forms if form]
+    sign = "="
+    if len(shown) < len(values):
+        shown = [decimal(x, digits) for x in values]
+        sign = "=" if all(has_letters(x) or _is_decimal(x, digits) for x in values) else "≈"
+    return sign, total(map(_term, shown, (variable for _, variable in pairs)))
+
+
+def _term(coefficient: Math, variable: MathLike | None) -> Math:
+    if variable is None:
+        return coefficient
+    if coefficient in (Numeral("1"), Numeral("-1")):
+        return row("−" * is_negative(coefficient), variable)
+    is_one_term = len(items(coefficient)) <= 1 + is_negative(coefficient)
+    return row(coefficient if is_one_term else factor(coefficient), variable)
+
+
+def _rational(x: Fraction, max_length: int, decimals: bool) -> Math | None:
+    text = decimal_text(x) if decimals or x.denominator == 1 else None
+    if text is not None and len(text.lstrip("-")) <= max_length:
+        return Numeral(text)
+    numerator, denominator = integer_text(abs(x.numerator)), integer_text(x.denominator)
+    if len(numerator) + 1 + len(denominator) > max_length:
+        return None
+    return row("−" * (x < 0), frac(Numeral(numerator), Numeral(denominator)))
+
+
+def _fits(form: Math, digits: int) -> bool:
+    """Return whether an exact form is a plain number that needs no rounded one beside it."""
+    if not isinstance(form, Numeral):
+        return False
+    return len(Decimal(form.text).as_tuple().digits) <= max(digits, SHORT)
+
+
+def _is_decimal(x: Value, digits: int) -> bool:
+    """Return whether rounding `x` to `digits` is known to lose nothing."""
+    shown = decimal(x, digits)
+    return isinstance(shown, Numeral) and compare(x, Fraction(Decimal(shown.text))) == 0
+
+
+def _expression(x: Value) -> Math:
+    from exactols.reports.expressions import as_maths
+
+    return as_maths(x)
