@@ -32,3 +32,9 @@ LETTERS = 12
 
 SYMBOLIC_TERMS = 5_000
 """Terms in one rational function of the letters."""
+
+LAG = 1_000_000
+"""Rows that `lag` can look back."""
+
+TERM_PRODUCTS = 2_000_000
+"""Pairs of terms multiplied while a formula is expanded, repeats included."""

@@ -1,0 +1,230 @@
+"""Ties the names in an expression to columns, and checks its calls before any data is read.
+
+In a bound tree every `Name` is a column in the data's own spelling, and no call has keywords.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from exactols import limits
+from exactols.arithmetic.text import decimal_text, fraction_text
+from exactols.design.evaluation import FUNCTIONS, check_powers, rational, unknown_function
+from exactols.design.nodes import (
+    Call,
+    Chain,
+    Group,
+    Label,
+    Literal,
+    Name,
+    Node,
+    Power,
+    Subscript,
+    Unary,
+    quote,
+    unwrapped,
+)
+from exactols.errors import FormulaError, LimitError
+from exactols.tables.source import Source
+
+_CONSTANTS: dict[str, Node] = {
+    "pi": Call("pi", ()),
+    **{word: Literal(Fraction(1), "TRUE") for word in ("TRUE", "True", "T")},
+    **{word: Literal(Fraction(0), "FALSE") for word in ("FALSE", "False", "F")},
+}
+_FACTOR_OPTIONS = {
+    "C": ("ref", "levels"),
+    "factor": ("levels", "ref"),
+    "as.factor": (),
+    "relevel": ("ref",),
+}
+_KNOWN = (*FUNCTIONS, "mean", "lag", "is.na", "poly", *_FACTOR_OPTIONS)
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A variable of a formula that gives numeric columns: one, or several for `poly`."""
+
+    name: str
+    columns: tuple[tuple[str, Node], ...]
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(node for _, node in self.columns)
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A variable of a formula whose values are categories."""
+
+    name: str
+    node: Node
+    reference: str | None = None
+    order: tuple[str, ...] | None = None
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        return (self.node,)
+
+
+Variable: TypeAlias = Numeric | Factor
+
+
+def number_label(value: Fraction) -> str:
+    """A number as the label of a category."""
+    return decimal_text(value) or fraction_text(value)
+
+
+def display_name(node: Node) -> str:
+    """The name of a term: a lone column loses its backticks."""
+    return node.name if isinstance(node, Name) else node.text
+
+
+def bind_variable(node: Node, source: Source) -> Variable:
+    """A plain column comes back as `Numeric`, until the data show that it holds text."""
+    if isinstance(node, Call) and node.function in _FACTOR_OPTIONS:
+        return _factor(node, source)
+    if isinstance(node, Call) and node.function == "poly":
+        return _polynomial(node, source)
+    return Numeric(display_name(node), ((display_name(node), bind(node, source)),))
+
+
+def bind(node: Node, source: Source) -> Node:
+    bound = _bind(node, source)
+    check_powers(bound)
+    return bound
+
+
+def _bind(node: Node, source: Source) -> Node:
+    match node:
+        case Name(name) if name in _CONSTANTS and not _is_column(name, source):
+            return _CONSTANTS[name]
+        case Name(name):
+            return Name(source.resolve(name))
+        case Group(inner):
+            return Group(_bind(inner, source))
+        case Unary(operator, operand):
+            return Unary(operator, _bind(operand, source))
+        case Power(base, exponent):
+            return Power(_bind(base, source), _bind(exponent, source))
+        case Chain((left, right), ("%in%",)):
+            choices = tuple(_bind(choice, source) for choice in _elements(right))
+            return Chain((_bind(left, source), Call("c", choices)), node.operators)
+        case Chain(operands, operators) if operators[0] != "%in%":
+            return Chain(tuple(_bind(operand, source) for operand in operands), operators)
+        case Call():
+            return _bind_call(node, source)
+        case Subscript() | Chain():
+            raise FormulaError(f"{quote(node.text)} has no meaning in an expression on columns.")
+    return node
+
+
+def _is_column(name: str, source: Source) -> bool:
+    """A column wins over a constant: economists call inflation `pi` and time `T`."""
+    return any(name.casefold() == column.casefold() for column in source.names) or len(name) == 1
+
+
+def _bind_call(node: Call, source: Source) -> Node:
+    match node.function:
+        case "lag":
+            argument, options = _arguments(node, "k")
+            rows = _count(options["k"], node, limits.LAG) if "k" in options else 1
+            return Call("lag", (_bind(argument, source), Literal(Fraction(rows), str(rows))))
+        case "mean":
+            return Call("mean", (_bind(_arguments(node, "na.rm")[0], source),))
+        case "log" if len(node.arguments) == 2:
+            argument, options = _arguments(node, "base")
+            logs = tuple(Call("log", (_bind(x, source),)) for x in (argument, options["base"]))
+            return Group(Chain(logs, ("/",)))
+        case name if name in FUNCTIONS or name == "is.na":
+            return Call(name, (_bind(_arguments(node)[0], source),))
+        case name if name in _KNOWN:
+            raise FormulaError(f"{quote(node.text)} must be a term of its own, right of the `~`.")
+        case "offset":
+            raise FormulaError("For an offset, subtract it from the response: `I(y - z) ~ x`.")
+    raise unknown_function(node.function, _KNOWN)
+
+
+def _arguments(node: Call, *names: str) -> tuple[Node, Mapping[str, Node]]:
+    """The first argument, and the others by name, whether given by keyword or by position."""
+    usage = f"{node.function}({', '.join(['x', *(f'{name}=...' for name in names)])})"
+    fault = FormulaError(f"Cannot use {quote(node.text)}. The form is `{usage}`.")
+    if not 1 <= len(node.arguments) <= 1 + len(names):
+        raise fault
+    options: dict[str, Node] = {}
+    for name, argument in zip(names, node.arguments[1:], strict=False):
+        match argument:
+            case Chain((Name(keyword), value), ("=",)):
+                name, argument = keyword, value
+        if name not in names or name in options:
+            raise fault
+        options[name] = argument
+    return node.arguments[0], options
+
+
+def _count(node: Node, call: Call, limit: int) -> int:
+    value = rational(node)
+    if value is None or value.denominator > 1 or value < 1:
+        raise FormulaError(
+            f"{quote(call.text)} needs a whole number from 1, not {quote(node.text)}."
+        )
+    if value > limit:
+        raise LimitError(f"{quote(call.text)} is past the limit of {limit:,}.")
+    return int(value)
+
+
+def _factor(node: Call, source: Source) -> Factor:
+    argument, options = _arguments(node, *_FACTOR_OPTIONS[node.function])
+    if isinstance(argument, Call) and argument.function in _FACTOR_OPTIONS:
+        inner = _factor(argument, source)
+    else:
+        inner = Factor(display_name(argument), unwrapped(bind(argument, source)))
+    name = inner.name if node.function == "relevel" else Call(node.function, (argument,)).text
+    reference, order = inner.reference, inner.order
+    if "ref" in options:
+        reference = _level(options["ref"])
+    if "levels" in options:
+        order = tuple(dict.fromkeys(map(_level, _elements(options["levels"]))))
+    return Factor(name, inner.node, reference, order)
+
+
+def _elements(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Label | Literal):
+        return (node,)
+    if isinstance(node, Call) and node.function == "c" and node.arguments:
+        return node.arguments
+    raise FormulaError(f'Expected a list such as `c("a", "b")`, not {quote(node.text)}.')
+
+
+def _level(node: Node) -> str:
+    match node:
+        case Label(label):
+            return label
+        case Call("Treatment"):  # As statsmodels users write it.
+            match node.arguments:
+                case (Chain((Name("reference"), level), ("=",)),) | (level,):
+                    return _level(level)
+    value = rational(node)
+    if value is None:
+        raise FormulaError(
+            f'A level is a number or is in quotes, like "b", not {quote(node.text)}.'
+        )
+    return number_label(value)
+
+
+def _polynomial(node: Call, source: Source) -> Numeric:
+    argument, options = _arguments(node, "degree", "raw")
+    if "degree" not in options or options.get("raw") not in map(Name, ("TRUE", "True", "T")):
+        raise FormulaError(
+            "Orthogonal polynomials are not offered. For plain powers, which give the same fitted "
+            f"values, write {quote(f'poly({argument.text}, 2, raw=TRUE)')} with your degree."
+        )
+    degree = _count(options["degree"], node, limits.POWER)
+    simple = isinstance(argument, Name | Call)
+    base = argument if simple or isinstance(argument, Group) else Group(argument)
+    powers: list[Node] = [argument if simple else Call("I", (argument,))]
+    powers += [
+        Call("I", (Power(base, Literal(Fraction(k), str(k))),)) for k in range(2, degree + 1)
+    ]
+    return Numeric(node.text, tuple((display_name(x), bind(x, source)) for x in powers))

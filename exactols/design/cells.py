@@ -1,0 +1,254 @@
+"""Bound expressions evaluated on chosen rows of a table, and on no others."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from exactols.arithmetic.columns import Column
+from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.design.binding import number_label
+from exactols.design.evaluation import DomainError, Evaluator, Value, signs
+from exactols.design.nodes import (
+    Call,
+    Chain,
+    Label,
+    Literal,
+    Name,
+    Node,
+    Subscript,
+    Unary,
+    children,
+    is_comparison,
+    quote,
+    unwrapped,
+)
+from exactols.errors import DataError, FormulaError, UndecidedError
+from exactols.tables.table import Categories, Indices, Mask, Numbers, Table
+
+_RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an expression needs beyond the rows in hand."""
+
+    means: Mapping[str, Value] = field(default_factory=dict)
+    """The value of each `mean(...)` over the whole table, by its text."""
+
+    scales: Mapping[str, Value] = field(default_factory=dict)
+    """The factor on each column whose unit has been changed."""
+
+
+class Cells(Evaluator):
+    """Some rows of a table. Asking for a value presumes that it is not `missing` in any of them."""
+
+    def __init__(self, table: Table, context: Context, rows: Indices | None = None) -> None:
+        self.table = table
+        self.context = context
+        self.rows = np.arange(table.overlap, len(table)) if rows is None else rows
+        self._columns: dict[str, Value] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def numbers(self) -> Indices:
+        """The data's own numbers for these rows."""
+        return self._chosen(self.table.row_numbers)
+
+    def where(self, keep: Mask) -> "Cells":
+        return self if keep.all() else Cells(self.table, self.context, self.rows[keep])
+
+    def place(self, position: int) -> str:
+        return f" in row {self.numbers[position]}" if len(self) else ""
+
+    def column(self, node: Node) -> Lazy:
+        """The value in each row, even of a constant."""
+        return self.spread(self.value(node))
+
+    def spread(self, value: Value) -> Lazy:
+        if isinstance(value, Fraction):
+            return Column.full(len(self), value)
+        return value if value.shape else Column.full(len(self), 1) * value
+
+    def missing(self, nodes: Iterable[Node]) -> Mask:
+        """The rows in which any of the expressions lacks a cell."""
+        missing = np.zeros(len(self), dtype=bool)
+        for node in nodes:
+            self._mark_missing(node, missing)
+        return missing
+
+    def _mark_missing(self, node: Node, missing: Mask) -> None:
+        match node:
+            case Name(name):
+                column = self.table[name]
+                gaps = column.missing if isinstance(column, Numbers) else column.codes < 0
+                if gaps is not None:
+                    missing |= self._chosen(gaps)
+            case Call("lag", (argument, Literal(distance))):
+                first = int(np.searchsorted(self.rows, int(distance)))
+                missing[:first] = True
+                earlier = Cells(self.table, self.context, self.rows[first:] - int(distance))
+                earlier._mark_missing(argument, missing[first:])
+            case Call("mean" | "is.na"):
+                pass
+            case _:
+                for child in children(node):
+                    self._mark_missing(child, missing)
+
+    def resolve(self, node: Name | Subscript | Call) -> Value:
+        match node:
+            case Name(name):
+                if name not in self._columns:
+                    self._columns[name] = self._read(name)
+                return self._columns[name]
+            case Call("lag", (argument, Literal(distance))):
+                return self._earlier(distance).value(argument)
+            case Call("mean"):
+                return self.context.means[node.text]
+        return super().resolve(node)
+
+    def _earlier(self, distance: Fraction) -> "Cells":
+        return Cells(self.table, self.context, self.rows - int(distance))
+
+    def _chosen(self, entries: Any) -> Any:
+        # Rows are distinct and in order, so the same count means the same rows, and no copy.
+        return entries if len(self.rows) == len(self.table) else entries[self.rows]
+
+    def _read(self, name: str) -> Value:
+        column = self.table[name]
+        if isinstance(column, Categories):
+            example = Label(column.labels[0] if column.labels else "a").text
+            raise DataError(
+                f"Column `{name}` holds text such as {example}, but a number is needed. To count "
+                f"one category as 1, write I({Name(name).text} == {example})."
+            )
+        values: Lazy = self._chosen(column.values)
+        return values * self.context.scales[name] if name in self.context.scales else values
+
+    def categories(self, node: Node) -> Categories:
+        """The value in each row as a label. Labels that occur only in other rows may be listed."""
+        match unwrapped(node):
+            case Label(label):
+                return Categories(np.zeros(len(self), dtype=np.intp), (label,))
+            case Name(name) if isinstance(column := self.table[name], Categories):
+                return Categories(self._chosen(column.codes), column.labels)
+            case Call("lag", (argument, Literal(distance))):
+                return self._earlier(distance).categories(argument)
+        values = self.column(node)
+        if values.kind is not Kind.RATIONAL:
+            raise FormulaError(
+                f"{quote(node.text)} must be text or plain numbers to be a category."
+            )
+        return _numbers_as_categories(values)
+
+    def _is_text(self, node: Node) -> bool:
+        match unwrapped(node):
+            case Name(name):
+                return isinstance(self.table[name], Categories)
+            case Call("lag", (argument, _)):
+                return self._is_text(argument)
+        return isinstance(unwrapped(node), Label)
+
+    def condition(self, node: Node) -> Value:
+        return Column.integers(self.holds(node))
+
+    def holds(self, node: Node) -> Mask:
+        """The rows in which a condition is true."""
+        match node := unwrapped(node):
+            case Unary("!", operand):
+                return ~self.holds(operand)
+            case Call("is.na", arguments):
+                return self.missing(arguments)
+            case Chain(operands, ("&" | "|" as connective, *_)):
+                return self.decide(operands, Cells.holds, connective == "&")
+            case Chain((left, Call("c", choices)), ("%in%",)):
+                return reduce(operator.or_, (self._compare(left, "==", x, node) for x in choices))
+            case Chain(operands, relations) if is_comparison(node):
+                pairs = zip(pairwise(operands), relations, strict=True)
+                return reduce(operator.and_, (self._compare(a, r, b, node) for (a, b), r in pairs))
+        values = self.column(node)
+        self.require_numbers(values, node)
+        is_true = signs(values) != 0
+        self.require(~is_true | (signs(values - 1) == 0), node, "a condition must be 0 or 1")
+        return is_true
+
+    def decide(
+        self, operands: Iterable[Node], test: Callable[["Cells", Node], Mask], every: bool
+    ) -> Mask:
+        """Whether `every` operand passes the test, or else whether any does.
+
+        An operand is tried only on rows that the others leave open, so `x > 0` guards `log(x) > 1`
+        from either side.
+        """
+        still_open = np.ones(len(self), dtype=bool)
+        failed = []
+        for operand in operands:
+            try:
+                still_open[still_open] = test(self.where(still_open), operand) == every
+            except DomainError as error:
+                failed.append((operand, error, still_open.sum()))
+        for operand, fault, open_then in failed:
+            if still_open.sum() == open_then:
+                raise fault
+            still_open[still_open] = test(self.where(still_open), operand) == every
+        return still_open if every else ~still_open
+
+    def _compare(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
+        if self._is_text(left) or self._is_text(right):
+            return self._compare_labels(left, relation, right, whole)
+        difference = self.spread(self.value(left) - self.value(right))
+        self.require_numbers(difference, whole)
+        try:
+            outcome: Mask = _RELATIONS[relation](difference.signs(), 0)
+        except UndecidedError:
+            place = self.place(int(np.abs(difference.signs(strict=False)).argmin()))
+            raise UndecidedError(
+                f"Cannot decide {quote(whole.text)}{place}: the two sides agree up to the "
+                "precision cap. Compare the plain values instead."
+            ) from None
+        return outcome
+
+    def _compare_labels(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
+        for side, other in ((left, right), (right, left)):
+            if not self._is_text(side) and not isinstance(unwrapped(other), Label):
+                raise DataError(
+                    f"{quote(whole.text)} compares text with a number. Put a label in quotes."
+                )
+        sides = self.categories(left), self.categories(right)
+        labels = sorted({*sides[0].labels, *sides[1].labels})
+        if relation not in ("==", "=", "!=") and not all(map(_ISO_DATE.match, labels)):
+            raise DataError(
+                f"{quote(whole.text)} orders text, which has no order unless it is dates such as "
+                '"2024-01-31". Use ==, != or %in%.'
+            )
+        rank = {label: position for position, label in enumerate(labels)}
+        a, b = (np.array([rank[x] for x in side.labels], np.intp)[side.codes] for side in sides)
+        outcome: Mask = _RELATIONS[relation](a, b)
+        return outcome
+
+
+def _numbers_as_categories(values: Lazy) -> Categories:
+    if isinstance(values, Column) and len(values.parts) == 1 and not values.outliers:
+        part = values.parts[0]
+        mantissas, codes = np.unique(part.mantissas, return_inverse=True)
+        distinct = [Fraction(mantissa) * part.scale for mantissa in mantissas.tolist()]
+    else:
+        distinct, codes = values.fractions(), np.arange(len(values))
+    return Categories.of(codes, [number_label(value) for value in distinct])

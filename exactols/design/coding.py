@@ -1,0 +1,141 @@
+"""R's treatment coding: which columns each term gives, and what they are called."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from exactols import limits
+from exactols.design.binding import Factor, Numeric
+from exactols.design.formula import check_width
+from exactols.design.nodes import Label, Node, quote
+from exactols.design.plan import Plan
+from exactols.errors import DataError, FormulaError, LimitError, did_you_mean
+from exactols.tables.table import sort_labels
+
+INTERCEPT = "Intercept"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One column: a product of expressions and of dummies. The empty product is the intercept."""
+
+    name: str
+    numbers: tuple[Node, ...] = ()
+    dummies: tuple[tuple[int, int], ...] = ()
+    """The position of a factor among the plan's variables, and of one of its levels."""
+
+
+@dataclass(frozen=True)
+class Coding:
+    levels: Mapping[int, tuple[str, ...]]
+    """The levels of each factor, by its position; the reference level is the first."""
+
+    recipes: tuple[Recipe, ...]
+    groups: Mapping[str, tuple[int, ...]]
+    """The columns of each term of the formula."""
+
+
+def check_level_count(factor: Factor, count: int) -> None:
+    if count > limits.LEVELS:
+        raise LimitError(
+            f"{quote(factor.name)} has more than {limits.LEVELS:,} levels, the limit for a category."
+        )
+
+
+def order_levels(factor: Factor, found: Collection[str]) -> tuple[str, ...]:
+    """The labels found in the rows used, with the reference level first."""
+    check_level_count(factor, len(found))
+    levels = sort_labels(found)
+    if factor.order is not None:
+        if unlisted := [level for level in levels if level not in factor.order]:
+            raise DataError(
+                f"{quote(factor.name)} has the level {Label(unlisted[0]).text}, which is not among "
+                "those listed. List it, or leave its rows out with a subset."
+            )
+        levels = tuple(level for level in factor.order if level in found)
+    if factor.reference is None:
+        return levels
+    if factor.reference not in found:
+        raise DataError(
+            f"{quote(factor.name)} has no level {Label(factor.reference).text} in the rows used."
+            + did_you_mean(factor.reference, levels)
+        )
+    return (factor.reference, *(level for level in levels if level != factor.reference))
+
+
+def code(plan: Plan, levels: Mapping[int, tuple[str, ...]]) -> Coding:
+    recipes = [Recipe(INTERCEPT)] if plan.has_intercept else []
+    groups = {}
+    for term, in_full in zip(plan.terms, _coded_in_full(plan), strict=True):
+        choices = [_choices(plan, index, levels, index in in_full) for index in term]
+        start = len(recipes)
+        check_width(start + prod(map(len, choices)))
+        # The first variable of an interaction varies fastest.
+        recipes += [_multiply(parts[::-1]) for parts in product(*choices[::-1])]
+        name = ":".join(plan.variables[index].name for index in term)
+        groups[name] = tuple(range(start, len(recipes)))
+    if len({recipe.name for recipe in recipes}) < len(recipes):
+        [(name, _)] = Counter(recipe.name for recipe in recipes).most_common(1)
+        raise FormulaError(f"The formula gives two columns the name {quote(name)}. Remove one.")
+    return Coding(levels, tuple(recipes), groups)
+
+
+def _coded_in_full(plan: Plan) -> list[set[int]]:
+    """For each term, the factors that keep their reference level.
+
+    A factor loses it when the term without that factor is empty or lies within an earlier term
+    (Chambers and Hastie, Statistical Models in S, 1992). With no intercept the first keeps it.
+    """
+    terms_with = [0] * len(plan.variables)  # For each variable, a bit for each earlier term.
+    needs_constant = not plan.has_intercept
+    in_full = []
+    for position, term in enumerate(plan.terms):
+        factors = [index for index in term if index in plan.factors]
+        in_full.append({x for x in factors if not _has_margin(term, x, terms_with)})
+        if needs_constant and factors:
+            in_full[-1].add(factors[0])
+            needs_constant = False
+        for index in term:
+            terms_with[index] |= 1 << position
+    return in_full
+
+
+def _has_margin(term: tuple[int, ...], factor: int, terms_with: list[int]) -> bool:
+    containing = -1
+    for index in term:
+        if index != factor:
+            containing &= terms_with[index]
+            if not containing:
+                return False
+    return True
+
+
+def _choices(
+    plan: Plan, index: int, levels: Mapping[int, tuple[str, ...]], in_full: bool
+) -> list[Recipe]:
+    variable = plan.variables[index]
+    if isinstance(variable, Numeric):
+        return [Recipe(name, numbers=(node,)) for name, node in variable.columns]
+    if len(levels[index]) == 1 and not in_full:
+        raise DataError(
+            f"{quote(variable.name)} has only the level {Label(levels[index][0]).text} in the rows "
+            "used, so there is nothing to compare it with. Remove it from the formula."
+        )
+    mark = "" if in_full else "T."
+    return [
+        Recipe(f"{variable.name}[{mark}{level}]", dummies=((index, code),))
+        for code, level in enumerate(levels[index])
+        if code or in_full
+    ]
+
+
+def _multiply(parts: tuple[Recipe, ...]) -> Recipe:
+    if len(parts) == 1:
+        return parts[0]
+    return Recipe(
+        ":".join(part.name for part in parts),
+        tuple(node for part in parts for node in part.numbers),
+        tuple(dummy for part in parts for dummy in part.dummies),
+    )

@@ -1,0 +1,168 @@
+"""A model's formula, subset, weights and clusters, bound to the columns of a source."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from exactols.design.binding import Factor, Variable, bind, bind_variable, display_name
+from exactols.design.formula import expand, refuse_unquoted_names
+from exactols.design.nodes import (
+    Call,
+    Chain,
+    Label,
+    Literal,
+    Name,
+    Node,
+    children,
+    is_comparison,
+    unwrapped,
+    walk,
+)
+from exactols.design.syntax import checked_text, parse_expression, parse_sides
+from exactols.tables.source import Source
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Plain data with no rows in it, so that it can be sent to the workers of a cluster."""
+
+    response_name: str
+    response: Node
+    variables: tuple[Variable, ...]
+    terms: tuple[tuple[int, ...], ...]
+    """Each term as the positions in `variables` of what it multiplies."""
+
+    has_intercept: bool
+    weights: Node | None
+    subset: Node | None
+    cluster: Name | None
+
+    @cached_property
+    def predictors(self) -> tuple[Node, ...]:
+        return tuple(node for variable in self.variables for node in variable.nodes)
+
+    @cached_property
+    def needed(self) -> tuple[Node, ...]:
+        """The expressions that must have a value in a row for it to be used."""
+        return (self.response, *self.predictors, *filter(None, (self.weights, self.cluster)))
+
+    @cached_property
+    def expressions(self) -> tuple[Node, ...]:
+        return (*self.needed, self.subset) if self.subset else self.needed
+
+    @cached_property
+    def parts(self) -> tuple[Node, ...]:
+        """Every node of every expression, each after its children."""
+        return tuple(part for node in self.expressions for part in walk(node))
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(part.name for part in self.parts if isinstance(part, Name)))
+
+    @cached_property
+    def factors(self) -> dict[int, Factor]:
+        return {i: x for i, x in enumerate(self.variables) if isinstance(x, Factor)}
+
+    @cached_property
+    def compared_labels(self) -> list[tuple[str, str, str]]:
+        """The column, relation and label of each comparison such as `g == "a"`."""
+        return [comparison for part in self.parts for comparison in _label_comparisons(part)]
+
+    @cached_property
+    def label_columns(self) -> tuple[str, ...]:
+        """The columns used only as categories, which can be read as text whatever they hold."""
+        uses = [column for column, _, _ in self.compared_labels]
+        categorical = [*(factor.node for factor in self.factors.values()), self.cluster]
+        uses += [node.name for node in categorical if isinstance(node, Name)]
+        return tuple(x for x in dict.fromkeys(uses) if self._count(x) <= uses.count(x))
+
+    def _count(self, column: str) -> int:
+        return sum(isinstance(part, Name) and part.name == column for part in self.parts)
+
+    @property
+    def overlap(self) -> int:
+        """How many earlier rows the lags reach."""
+        return max(map(_reach, self.expressions))
+
+    def with_text_columns(self, columns: Collection[str]) -> "Plan":
+        """The plan once it is known which columns hold text, and so are categories."""
+        if not columns:
+            return self
+        return replace(self, variables=tuple(_as_factor(x, columns) for x in self.variables))
+
+
+def make_plan(
+    formula: str, source: Source, weights: str | None, subset: str | None, cluster: str | None
+) -> Plan:
+    refuse_unquoted_names(checked_text(formula), source.names)
+    left, right = parse_sides(formula)
+    response = bind(left, source)
+    explained = columns_in([response])
+    expansion = expand(right, [x for x in source.names if x not in explained], source.resolve)
+    nodes = {node.text: node for term in expansion.terms for node in term}
+    position = {text: index for index, text in enumerate(nodes)}
+    return Plan(
+        response_name=display_name(left),
+        response=response,
+        variables=tuple(bind_variable(node, source) for node in nodes.values()),
+        terms=tuple(tuple(position[node.text] for node in term) for term in expansion.terms),
+        has_intercept=expansion.has_intercept,
+        weights=_option(weights, source),
+        subset=_option(subset, source),
+        cluster=None if cluster is None else Name(source.resolve(cluster.strip("`"))),
+    )
+
+
+def columns_in(nodes: Collection[Node]) -> tuple[str, ...]:
+    names = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
+    return tuple(dict.fromkeys(names))
+
+
+def columns_read(nodes: Collection[Node]) -> tuple[str, ...]:
+    """The columns that new points must have: a mean is the fit's own, and needs none."""
+    found: dict[str, None] = {}
+    for node in nodes:
+        if isinstance(node, Name):
+            found[node.name] = None
+        elif not (isinstance(node, Call) and node.function == "mean"):
+            found.update(dict.fromkeys(columns_read(children(node))))
+    return tuple(found)
+
+
+def _option(text: str | None, source: Source) -> Node | None:
+    if text is None:
+        return None
+    text = checked_text(text)
+    if text in source.names:
+        return Name(text)  # A column named alone needs no backticks, which shells make awkward.
+    refuse_unquoted_names(text, source.names)
+    return bind(parse_expression(text), source)
+
+
+def _as_factor(variable: Variable, text_columns: Collection[str]) -> Variable:
+    match variable.nodes:
+        case (Name(name) | Call("lag", (Name(name), _)),) if name in text_columns:
+            if not isinstance(variable, Factor):
+                return Factor(variable.name, variable.nodes[0])
+    return variable
+
+
+def _label_comparisons(node: Node) -> Iterator[tuple[str, str, str]]:
+    match node:
+        case Chain((left, Call("c", choices)), ("%in%",)):
+            pairs = [(left, "==", choice) for choice in choices]
+        case Chain((left, right), (relation,)) if is_comparison(node):
+            pairs = [(left, relation, right), (right, relation, left)]
+        case _:
+            return
+    for first, relation, second in pairs:
+        match unwrapped(first), unwrapped(second):
+            case Name(column), Label(label):
+                yield column, relation, label
+
+
+def _reach(node: Node) -> int:
+    match node:
+        case Call("lag", (argument, Literal(distance))):
+            return int(distance) + _reach(argument)
+    return max(map(_reach, children(node)), default=0)
