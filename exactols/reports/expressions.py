@@ -4,7 +4,7 @@ import sympy
 
 from exactols.arithmetic.text import integer_text
 from exactols.reports import maths
-from exactols.reports.maths import Math, Name, Numeral, Symbol, row
+from exactols.reports.maths import Math, Name, Numeral, row
 
 _CONSTANTS = {sympy.pi: "π", sympy.E: "e", sympy.oo: "∞", -sympy.oo: "−∞"}
 
@@ -15,7 +15,7 @@ def as_maths(expression: sympy.Expr) -> Math:
     if expression.is_Integer:
         return Numeral(integer_text(expression.p))
     if expression.is_Symbol:
-        return Symbol(expression.name) if len(expression.name) == 1 else Name(expression.name)
+        return maths.variable(expression.name)
     if expression.is_Add:
         return maths.total(map(as_maths, expression.as_ordered_terms()))
     if expression.is_Mul or expression.is_Rational or expression.is_Pow:

@@ -124,8 +124,18 @@ GAP = Space()
 
 def row(*parts: MathLike) -> Math:
     """Return the parts side by side."""
-    flat = tuple(item for part in parts for item in _read(part))
-    return flat[0] if len(flat) == 1 else Row(flat)
+    nodes: list[Math] = []
+    for part in parts:
+        if isinstance(part, str):
+            _read(part, nodes)
+        else:
+            nodes += [Numeral(str(part))] if isinstance(part, int) else items(part)
+    return nodes[0] if len(nodes) == 1 else Row(tuple(nodes))
+
+
+def variable(name: str) -> Math:
+    """Return a user's name as a variable: italic if it is one letter, else upright."""
+    return Symbol(name) if re.fullmatch("[A-Za-zα-ω]", name) else Name(name)
 
 
 def joined(separator: MathLike, parts: Iterable[MathLike]) -> Math:
@@ -173,8 +183,7 @@ def brackets(*parts: MathLike, pair: str = "()") -> Fenced:
 def factor(part: MathLike) -> Math:
     """Return `part` fit to follow an operator: in brackets if it is negative or a sum."""
     node = row(part)
-    is_sum = any(item in (Operator("+"), Operator("−")) for item in items(node))
-    return Fenced(node) if is_sum or is_negative(node) else node
+    return Fenced(node) if is_sum(node) or is_negative(node) else node
 
 
 def total(terms: Iterable[MathLike]) -> Math:
@@ -222,6 +231,10 @@ def is_negative(node: Math) -> bool:
     return False
 
 
+def is_sum(node: Math) -> bool:
+    return any(item in (Operator("+"), Operator("−")) for item in items(node)[1:])
+
+
 def is_infix(previous: Math | None, node: Math) -> bool:
     """Return whether `node` is a relation, or an operation with an operand on its left."""
     if not isinstance(node, Operator):
@@ -265,13 +278,9 @@ _TOKEN = re.compile(
 )
 
 
-def _read(part: MathLike) -> tuple[Math, ...]:
-    if isinstance(part, int):
-        return (Numeral(str(part)),)
-    if not isinstance(part, str):
-        return items(part)
-    nodes: list[Math] = []
-    for token in _TOKEN.finditer(re.sub("[ŷȳêûâẑĉ]", _decomposed, part)):
+def _read(notation: str, nodes: list[Math]) -> None:
+    """Add to `nodes`, since a script or an accent at the start belongs to the last of them."""
+    for token in _TOKEN.finditer(re.sub("[ŷȳêûâẑĉ]", _decomposed, notation)):
         kind, text = token.lastgroup, token[0]
         if kind in ("above", "below", "accent"):
             nodes.append(_attach(nodes.pop() if nodes else Row(()), kind, text))
@@ -283,7 +292,6 @@ def _read(part: MathLike) -> tuple[Math, ...]:
             nodes.append(Symbol(text))
         else:
             nodes.append(Operator("−" if text == "-" else text))
-    return tuple(nodes)
 
 
 def _decomposed(letter: re.Match[str]) -> str:

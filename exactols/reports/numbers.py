@@ -1,13 +1,13 @@
 """Numbers as maths. `=` stands only before an exact value, and `≈` only before a rounded one."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
-from exactols.arithmetic.display import closed_form, compare, significant
-from exactols.arithmetic.numbers import INFINITY, Real, Undefined
-from exactols.arithmetic.text import decimal_text, integer_text
+from exactols.arithmetic.display import closed_form, has_letters, significant
+from exactols.arithmetic.numbers import Number, Undefined, is_expression
+from exactols.arithmetic.text import decimal_text, integer_text, to_fraction
 from exactols.errors import UndecidedError
 from exactols.reports.maths import (
     Math,
@@ -17,26 +17,21 @@ from exactols.reports.maths import (
     factor,
     frac,
     is_negative,
-    items,
+    is_sum,
     row,
     sqrt,
     total,
 )
 
-Value = Any
-"""An int, a Fraction, any Number, or a SymPy expression."""
-
 SHORT = 13
 """The most characters of an exact form that is shown beside a decimal unasked."""
+
+_LARGEST_EXPONENT = 40
 
 UNDEFINED, UNDECIDED = Name("undefined"), Name("undecided")
 
 
-def has_letters(x: Value) -> bool:
-    return not isinstance(x, int | Fraction | Real | Undefined)
-
-
-def decimal(x: Value, digits: int = 6) -> Math:
+def decimal(x: Number, digits: int = 6) -> Math:
     """Return `x` rounded, with its trailing zeros: 1.20000. Letters stay as they are."""
     if isinstance(x, Undefined):
         return UNDEFINED
@@ -50,10 +45,10 @@ def decimal(x: Value, digits: int = 6) -> Math:
 
 def numeral(text: str) -> Math:
     """Return a number that is already text, such as "-1.5e-07" or "inf"."""
-    return row(text.replace("inf", "∞")) if text.endswith("inf") else Numeral(text.lower())
+    return row(text.replace("inf", "∞")) if text.endswith("inf") else Numeral(text)
 
 
-def exact(x: Value, *, max_length: int = SHORT, decimals: bool = True) -> Math | None:
+def exact(x: Number, *, max_length: int = SHORT, decimals: bool = True) -> Math | None:
     """Return `x` exactly, or None if it has no form that short.
 
     A terminating decimal is written as one (1.2, not 6/5) unless `decimals` is false.
@@ -62,39 +57,39 @@ def exact(x: Value, *, max_length: int = SHORT, decimals: bool = True) -> Math |
         return None
     if has_letters(x):
         return _expression(x)
-    if x is INFINITY:
-        return row("∞")
+    if _is_infinite(x):
+        return decimal(x)
     form = closed_form(x, max_length + len("sqrt()"))
     if form is None:
-        return None
+        return _expression(x) if is_expression(x) else None
     if isinstance(form, Fraction):
         return _rational(form, max_length, decimals)
-    square = _rational(form.square, max_length, decimals)
+    square = _rational(to_fraction(form.square), max_length, decimals)
     return square and row("−" * (form.sign < 0), sqrt(square))
 
 
-def value(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def value(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
     """Return one form, to use inside a formula: exact if that is short, else rounded."""
     return exact(x, max_length=max_length) or decimal(x, digits)
 
 
-def relation(*values: Value, digits: int = 6, max_length: int = SHORT) -> str:
+def relation(*values: Number, digits: int = 6, max_length: int = SHORT) -> str:
     """Return "=" if `value` shows all of these exactly, else "≈"."""
     shown = (exact(x, max_length=max_length) or _is_decimal(x, digits) for x in values)
     return "=" if all(shown) else "≈"
 
 
-def both(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def both(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
     """Return "1.2", "2/7 ≈ 0.285714", or "0.0171077" when there is no short exact form."""
     form = exact(x, max_length=max_length)
     if form is None:
         return decimal(x, digits)
-    if has_letters(x) or x is INFINITY or _fits(form, digits):
+    if has_letters(x) or _is_infinite(x) or _fits(form, digits):
         return form
     return row(form, "=" if _is_decimal(x, digits) else "≈", decimal(x, digits))
 
 
-def equals(x: Value, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def equals(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
     """Return "= 1.2", "= 2/7 ≈ 0.285714" or "≈ 0.0171077", to follow a name or a formula."""
     shown = both(x, digits, max_length=max_length)
     if shown in (UNDEFINED, UNDECIDED):
@@ -108,7 +103,7 @@ def with_unit(shown: Math, unit: object) -> Math:
 
 
 def combination(
-    terms: Iterable[tuple[Value, MathLike | None]], digits: int = 6, *, max_length: int = SHORT
+    terms: Iterable[tuple[Number, MathLike | None]], digits: int = 6, *, max_length: int = SHORT
 ) -> tuple[str, Math]:
     """Return "=" or "≈", and a sum of (coefficient, variable) terms: 1 + (6/5)x − (2/7)z.
 
@@ -133,8 +128,7 @@ def _term(coefficient: Math, variable: MathLike | None) -> Math:
         return coefficient
     if coefficient in (Numeral("1"), Numeral("-1")):
         return row("−" * is_negative(coefficient), variable)
-    is_one_term = len(items(coefficient)) <= 1 + is_negative(coefficient)
-    return row(coefficient if is_one_term else factor(coefficient), variable)
+    return row(factor(coefficient) if is_sum(coefficient) else coefficient, variable)
 
 
 def _rational(x: Fraction, max_length: int, decimals: bool) -> Math | None:
@@ -154,13 +148,17 @@ def _fits(form: Math, digits: int) -> bool:
     return len(Decimal(form.text).as_tuple().digits) <= max(digits, SHORT)
 
 
-def _is_decimal(x: Value, digits: int) -> bool:
+def _is_decimal(x: Number, digits: int) -> bool:
     """Return whether rounding `x` to `digits` is known to lose nothing."""
-    shown = decimal(x, digits)
-    return isinstance(shown, Numeral) and compare(x, Fraction(Decimal(shown.text))) == 0
+    form = closed_form(x, 2 * digits + _LARGEST_EXPONENT)
+    return isinstance(form, Fraction) and form == Fraction(Decimal(significant(form, digits)))
 
 
-def _expression(x: Value) -> Math:
+def _is_infinite(x: Number) -> bool:
+    return isinstance(x, float) and math.isinf(x)
+
+
+def _expression(x: Number) -> Math:
     from exactols.reports.expressions import as_maths
 
     return as_maths(x)

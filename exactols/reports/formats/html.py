@@ -38,9 +38,9 @@ table { font-size: 0.94em; }
 """
 _TAGS: dict[doc.Style, str] = {"emphasis": "em", "strong": "strong", "code": "code"}
 _ALIGN = {"l": "left", "c": "center", "r": "right"}
-_ACCENTS = {maths.HAT: "ˆ", maths.BAR: "¯", maths.TILDE: "˜"}
+_ACCENTS = {maths.HAT: "ˆ", maths.TILDE: "˜"}
 _SCROLLS = '<div style="overflow-x:auto;overflow-y:hidden;padding:2px 0">{}</div>'
-_OVERLINE = "border-top:0.05em solid;padding-top:0.1em"
+_OVERLINE = "border-top:0.05em solid;padding-top:0.1em"  # Chromium loses an accent bar.
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
 
 
@@ -155,10 +155,12 @@ def _mathml(node: Math) -> str:
         case maths.Scripts(base, below, above):
             name = "m" + "sub" * (below is not None) + "sup" * (above is not None)
             return _tag(name, *(_mathml(part) for part in (base, below, above) if part))
+        case maths.Accent(base, maths.BAR):
+            return f'<mrow style="{_OVERLINE}">{_mathml(base)}</mrow>'
         case maths.Accent(base, mark):
-            if mark == maths.BAR and layout.printed_width(base) > 2:
-                return f'<mrow style="{_OVERLINE}">{_mathml(base)}</mrow>'
             return f'<mover accent="true">{_mathml(base)}<mo>{_ACCENTS[mark]}</mo></mover>'
+        case maths.Fenced(inner, opening, closing) if not layout.is_tall(inner):
+            return _mathml(maths.Row((maths.Operator(opening), inner, maths.Operator(closing))))
         case maths.Fenced(inner, opening, closing):
             return _fenced(_mathml(inner), opening, closing)
         case maths.Grid():

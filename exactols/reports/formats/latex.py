@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import partial
 
 from exactols.reports import document as doc
 from exactols.reports import maths
@@ -24,7 +25,7 @@ _PAGE_SETUP = (
 _UNICODE_MACRO = (
     "% pdflatex lacks some of these characters. With XeLaTeX or LuaLaTeX and a font that has\n"
     "% them, change [U+#1] to #2.\n"
-    r"\providecommand{\unicodechar}[2]{[U+#1]}"
+    r"\providecommand{\unicodechar}[2]{[U+#1]\allowbreak}"
 )
 _STYLES: dict[doc.Style, str] = {
     "emphasis": r"\emph",
@@ -86,7 +87,9 @@ def _block(block: doc.Block, depth: int) -> str:
             lines = [rf"\item {_inline(item)}" for item in items]
             return _environment("enumerate" if numbered else "itemize", lines)
         case doc.Table():
-            return "\n\n".join(map(_panel, layout.panels(block, layout.PAGE * 1.1)))
+            measure = partial(layout.content_width, measure=_width)
+            panels = layout.panels(block, layout.PAGE * 1.1, measure)
+            return "\n\n".join(map(_panel, panels))
         case doc.Equation():
             return _equation(block)
         case doc.Verbatim(text):
@@ -102,10 +105,10 @@ def _block(block: doc.Block, depth: int) -> str:
 
 
 def _equation(equation: doc.Equation) -> str:
-    sides = layout.aligned(equation, layout.PAGE)
+    sides = layout.aligned(equation, layout.PAGE, _width)
     if len(sides) > _LONGEST_UNBROKEN_EQUATION or len(sides) > 1 < _tallest(sides):
         return _TEX.lines(sides).replace("{aligned}", "{align*}")
-    if len(sides) == 1 and layout.printed_width(maths.row(*sides[0])) < layout.PAGE * 0.7:
+    if len(sides) == 1 and _width(maths.row(*sides[0])) < layout.PAGE * 0.7:
         return f"\\[ {_TEX.lines(sides)} \\]"
     return "\\[ " + _shrunk(f"$\\displaystyle {_TEX.lines(sides)}$") + " \\]"
 
@@ -153,7 +156,7 @@ def _piece(piece: doc.Inline) -> str:
         return _breakable(piece)
     if isinstance(piece, doc.Span):
         return f"{_STYLES[piece.style]}{{{_breakable(piece.text)}}}"
-    lines = map(_TEX.write, layout.broken(piece, layout.INLINE))
+    lines = map(_TEX.write, layout.broken(piece, layout.INLINE, _width))
     return r"\hfil\penalty0\hfilneg".join(f"${line}$" for line in lines if line)
 
 
@@ -190,4 +193,11 @@ def _letter(letter: str) -> str:
     return rf"\unicodechar{{{ord(letter):04X}}}{{{letter}}}"
 
 
+def _letters(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return len(text) + len(" [U+0000]") * _escaped(text).count(r"\unicodechar")
+
+
+_width = partial(layout.printed_width, letters=_letters)
 _TEX = TexMaths(lambda text: rf"\text{{{_escaped(text)}}}")

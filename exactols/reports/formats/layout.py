@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 from exactols.reports.document import Content, Equation, Span, Table
@@ -46,35 +47,43 @@ _RUN = 8
 Measure = Callable[[Math], float]
 
 
-def printed_width(node: Math) -> float:
-    """Estimate the width of typeset maths."""
+def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> float:
+    """Estimate the width of typeset maths; `letters` counts the characters that a text takes."""
+    width = partial(printed_width, letters=letters)
     match node:
         case Numeral(text):
             return len(text) + 3 * ("e" in text) + 0.6 * text.startswith("-")
         case Name(text) | Symbol(text):
-            return text_width(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
+            return letters(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
         case Operator(text):
             return 1 if text in "()[],|/" else 2.6
         case Space():
             return 4
         case Row(parts):
-            return sum(map(printed_width, parts))
+            return sum(map(width, parts))
         case Frac(numerator, denominator):
-            return max(printed_width(numerator), printed_width(denominator)) + 0.5
+            return max(width(numerator), width(denominator)) + 0.5
         case Root(inner) | Fenced(inner) | Accent(inner):
-            return printed_width(inner) + (0 if isinstance(node, Accent) else 2.5)
+            return width(inner) + (0 if isinstance(node, Accent) else 2.5)
         case Scripts(base, below, above):
-            scripts = [printed_width(script) for script in (below, above) if script]
-            return printed_width(base) + 0.8 * max(scripts, default=0)
+            return width(base) + 0.8 * max(width(script) for script in (below, above) if script)
         case Grid(rows):
             columns = zip(*rows, strict=True)
-            return sum(max(map(printed_width, cells)) + COLUMN_GAP for cells in columns) + 2
+            return sum(max(map(width, cells)) + COLUMN_GAP for cells in columns) + 2
 
 
-def content_width(content: Content) -> float:
+def content_width(content: Content, measure: Measure = printed_width) -> float:
     """Estimate the width of typeset text."""
     parts = (part.text if isinstance(part, Span) else part for part in content)
-    return sum(printed_width(Name(part) if isinstance(part, str) else part) for part in parts)
+    return sum(measure(Name(part) if isinstance(part, str) else part) for part in parts)
+
+
+def is_tall(node: Math) -> bool:
+    """Return whether brackets must grow to hold `node`."""
+    return any(
+        is_tall(item.inner) if isinstance(item, Fenced) else isinstance(item, Frac | Grid | Root)
+        for item in items(node)
+    )
 
 
 def broken(node: Math, width: float, measure: Measure = printed_width) -> list[Math]:
@@ -214,7 +223,7 @@ def _spelt_out(node: Row | Frac | Root | Fenced | Scripts) -> tuple[Math, ...]:
             below = Fenced(denominator) if isinstance(denominator, Row) else denominator
             return (Fenced(row(factor(numerator), "/", below)),)
         case Root(radicand):
-            return (Operator("√"), radicand if isinstance(radicand, Frac) else Fenced(radicand))
+            return (Name("sqrt"), radicand if isinstance(radicand, Frac) else Fenced(radicand))
         case Fenced(inner, opening, closing):
             return (Operator(opening), inner, Operator(closing))
         case Scripts(base, below, above):

@@ -5,6 +5,7 @@ from base64 import b64encode
 
 from exactols.reports import document as doc
 from exactols.reports import maths
+from exactols.reports.formats import layout
 from exactols.reports.formats.characters import visible, visible_lines
 from exactols.reports.formats.tex_maths import TexMaths
 
@@ -42,7 +43,7 @@ def _block(block: doc.Block) -> str:
         case doc.Table():
             return _table(block)
         case doc.Equation():
-            return f"```math\n{_TEX.equation(block)}\n```"
+            return f"```math\n{_TEX.lines(layout.aligned(block, layout.PAGE))}\n```"
         case doc.Verbatim(text):
             fence = "``" + _fence(text)
             return "\n".join([fence, *visible_lines(text), fence])

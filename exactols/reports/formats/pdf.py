@@ -172,16 +172,17 @@ def _token(node: maths.Numeral | maths.Symbol | maths.Name | maths.Operator | ma
     match node:
         case maths.Numeral(text):
             digits, _, exponent = text.partition("e")
-            number = _upright(digits.replace("-", "−"))
-            if not exponent:
-                return number
-            return f'{number} class("normal", times) {_math(maths.power(10, int(exponent)))}'
+            if exponent:
+                return _math(
+                    maths.Scripts(maths.Numeral(f"{digits}×10"), above=maths.row(int(exponent)))
+                )
+            return _upright(digits.replace("-", "−"))
         case maths.Name(text):
             return _upright(text)
         case maths.Symbol(text) | maths.Operator(text):
             return _sign(text.replace("Σ", "∑").replace("~", "∼"))
         case maths.Space():
-            return "quad"
+            return f"quad {_upright('')}"
 
 
 def _upright(text: str) -> str:

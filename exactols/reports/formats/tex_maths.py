@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from exactols.reports import maths
-from exactols.reports.document import Equation
 from exactols.reports.formats import layout
 from exactols.reports.maths import Math
 
@@ -38,11 +37,8 @@ class TexMaths:
     name: Callable[[str], str]
     """Writes anyone's text so that it stays text in maths mode."""
 
-    def equation(self, equation: Equation) -> str:
-        """Return the inside of a display."""
-        return self.lines(layout.aligned(equation, layout.PAGE))
-
     def lines(self, sides: list[tuple[Math, Math]]) -> str:
+        """Return the inside of a display."""
         if len(sides) == 1:
             return self.write(maths.row(*sides[0]))
         written = [f"{self.write(left)} &{{}} {self.write(right)}" for left, right in sides]

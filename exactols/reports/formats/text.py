@@ -150,11 +150,14 @@ class Terminal:
 
     def _display(self, node: Math) -> list[str]:
         """Return maths as lines of equal width; only a matrix takes more than one."""
-        boxes = []
-        for before, item, after in _spaced(node):
-            box = self._grid(item) if isinstance(item, maths.Grid) else [self.plain(after)]
-            boxes += [[before], box]
-        return _beside(boxes) if boxes else [""]
+        boxes, pending = [], ""
+        for before, item, text in _spaced(node):
+            if isinstance(item, maths.Grid):
+                boxes += [[self.plain(pending + before)], self._grid(item)]
+                pending = ""
+            else:
+                pending += before + text
+        return _beside([*boxes, [self.plain(pending)]])
 
     def _grid(self, grid: maths.Grid) -> list[str]:
         cells = [[self.plain(linear(cell)) for cell in row] for row in grid.rows]
@@ -236,8 +239,16 @@ def _spaced(node: Math) -> Iterator[tuple[str, Math, str]]:
         has_space = is_infix or follows_infix or maths.needs_space(previous, item)
         has_space |= previous in (maths.Operator(","), maths.Operator(";"), maths.Operator(":"))
         has_space |= isinstance(previous, maths.Grid) or isinstance(item, maths.Grid)
+        has_space |= _ends_open(previous) and not isinstance(item, maths.Operator)
         yield " " * (has_space and previous not in (None, maths.GAP)), item, text
         follows_infix = is_infix
+
+
+def _ends_open(node: Math | None) -> bool:
+    """Return whether what follows could be read as part of a root or a script: √3 x, S_xy b."""
+    if isinstance(node, maths.Scripts | maths.Accent):
+        return any(sign in linear(node) for sign in "_^")
+    return isinstance(node, maths.Root) or (isinstance(node, maths.Numeral) and "e" in node.text)
 
 
 def _is_factor(parts: tuple[Math, ...], index: int) -> bool:
@@ -276,11 +287,13 @@ def _script(node: Math | None, small: dict[str, str], sign: str) -> str:
 def _in_ascii(text: str) -> str:
     def script(run: re.Match[str]) -> str:
         plain = "".join((maths.SUPERSCRIPTS | maths.SUBSCRIPTS)[sign] for sign in run[0])
-        return "'" if plain == "T" else ("^" if run[1] else "_") + plain
+        gap = " " * run.string[run.end() : run.end() + 1].isalnum()
+        return "'" if plain == "T" else ("^" if run[1] else "_") + plain + gap
 
     def spelt(character: re.Match[str]) -> str:
         greek = re.fullmatch(r"GREEK \w+ LETTER (\w+)", unicodedata.name(character[0], ""))
-        return _ASCII.get(character[0], greek[1].lower() if greek else character[0])
+        gap = " " * character.string[: character.start()][-1:].isalpha()
+        return _ASCII.get(character[0], gap + greek[1].lower() if greek else character[0])
 
     text = re.sub(r"√([\w.]+)", r"√(\1)", _SCRIPT_RUN.sub(script, text))
     return re.sub("[^ -~]", spelt, text).encode("ascii", "backslashreplace").decode()
