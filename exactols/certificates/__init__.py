@@ -1,0 +1,1 @@
+"""Certificates: a fit with the witnesses that let anyone check it from its rows."""
