@@ -13,7 +13,8 @@ from exactols.reports import document as doc
 from exactols.reports import maths, output
 from exactols.reports.canvas import embedded, new_canvas
 from exactols.reports.formats import layout
-from exactols.reports.formats.text import Terminal, linear
+from exactols.reports.formats.text import Terminal
+from exactols.reports.formats.text_maths import linear
 from exactols.reports.maths import Name, Numeral, frac
 from tests.reports.samples import LONG, NAMES, every_node, everywhere, too_wide
 

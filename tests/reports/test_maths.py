@@ -3,7 +3,7 @@ import sympy
 
 from exactols.reports import maths
 from exactols.reports.expressions import as_maths
-from exactols.reports.formats.text import linear
+from exactols.reports.formats.text_maths import linear
 from exactols.reports.maths import Accent, Name, Numeral, Operator, Scripts, Symbol, frac, row
 
 k, c = sympy.symbols("k c")

@@ -10,7 +10,7 @@ from exactols.arithmetic.functions import exp, log, sqrt
 from exactols.arithmetic.lazy import constant
 from exactols.arithmetic.numbers import Undefined, number
 from exactols.reports import numbers
-from exactols.reports.formats.text import linear
+from exactols.reports.formats.text_maths import linear
 
 k = sympy.Symbol("k")
 

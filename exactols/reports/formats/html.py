@@ -38,9 +38,13 @@ table { font-size: 0.94em; }
 """
 _TAGS: dict[doc.Style, str] = {"emphasis": "em", "strong": "strong", "code": "code"}
 _ALIGN = {"l": "left", "c": "center", "r": "right"}
-_ACCENTS = {maths.HAT: "ˆ", maths.TILDE: "˜"}
+_ACCENTS = {
+    maths.HAT: '<mover accent="true">{}<mo>ˆ</mo></mover>',
+    maths.TILDE: '<mover accent="true">{}<mo>˜</mo></mover>',
+    # Chromium loses a bar that is written as an accent.
+    maths.BAR: '<mrow style="border-top:0.05em solid;padding-top:0.1em">{}</mrow>',
+}
 _SCROLLS = '<div style="overflow-x:auto;overflow-y:hidden;padding:2px 0">{}</div>'
-_OVERLINE = "border-top:0.05em solid;padding-top:0.1em"  # Chromium loses an accent bar.
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
 
 
@@ -155,10 +159,8 @@ def _mathml(node: Math) -> str:
         case maths.Scripts(base, below, above):
             name = "m" + "sub" * (below is not None) + "sup" * (above is not None)
             return _tag(name, *(_mathml(part) for part in (base, below, above) if part))
-        case maths.Accent(base, maths.BAR):
-            return f'<mrow style="{_OVERLINE}">{_mathml(base)}</mrow>'
         case maths.Accent(base, mark):
-            return f'<mover accent="true">{_mathml(base)}<mo>{_ACCENTS[mark]}</mo></mover>'
+            return _ACCENTS[mark].format(_mathml(base))
         case maths.Fenced(inner, opening, closing) if not layout.is_tall(inner):
             return _mathml(maths.Row((maths.Operator(opening), inner, maths.Operator(closing))))
         case maths.Fenced(inner, opening, closing):

@@ -183,7 +183,7 @@ def _letter(letter: str) -> str:
         return rf"\textsuperscript{{{_letter(maths.SUPERSCRIPTS[letter])}}}"
     if letter in maths.SUBSCRIPTS:
         return rf"\textsubscript{{{_letter(maths.SUBSCRIPTS[letter])}}}"
-    *base, mark = unicodedata.normalize("NFD", letter)
+    *base, mark = list(unicodedata.normalize("NFD", letter))
     if base and base[0] in COMMANDS and base[0].isalpha() and mark == maths.HAT:
         return rf"\ensuremath{{\hat{{{COMMANDS[base[0]]}}}}}"
     if len(base) == 1 and base[0].isascii() and base[0].isalpha() and mark in _ACCENTS:
