@@ -38,3 +38,18 @@ LAG = 1_000_000
 
 TERM_PRODUCTS = 2_000_000
 """Pairs of terms multiplied while a formula is expanded, repeats included."""
+
+COLUMN_BITS = 8_000_000_000
+"""The size of all the values of one column that an expression computes."""
+
+COLUMNS = 100_000
+"""Named columns in the data."""
+
+LINE_LENGTH = 10_000_000
+"""Characters in one line of a data file."""
+
+SHEET_CELLS = 20_000_000
+"""Cells in the used range of a workbook's sheet."""
+
+WORKBOOK_BYTES = 1_000_000_000
+"""The size of an xlsx workbook when unpacked."""

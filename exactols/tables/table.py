@@ -1,15 +1,18 @@
 """What the reader hands on: tables of exact numbers and of categories."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactols.arithmetic.columns import concatenate
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.text import parse_number
-from exactols.errors import DataError
+from exactols.errors import DataError, LimitError
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -72,10 +75,38 @@ class Categories:
     @staticmethod
     def of(codes: Indices, labels: list[str | None]) -> "Categories":
         """Return the column `labels[codes]`, where labels may repeat and None is missing."""
-        ordered = sort_labels(label for label in labels if label is not None)
+        used = np.bincount(codes, minlength=len(labels)).tolist()
+        pairs = zip(labels, used, strict=True)
+        ordered = sort_labels(label for label, count in pairs if count and label is not None)
         position: dict[str | None, int] = {label: code for code, label in enumerate(ordered)}
         recoded = np.array([position.get(label, -1) for label in labels], dtype=np.intp)
         return Categories(recoded[codes], ordered)
+
+
+def stacked_numbers(pieces: Sequence[Numbers]) -> Numbers:
+    """Return the rows of each piece in turn."""
+    missing = None
+    if any(piece.missing is not None for piece in pieces):
+        missing = np.concatenate(
+            [
+                np.zeros(len(piece), bool) if piece.missing is None else piece.missing
+                for piece in pieces
+            ]
+        )
+    values = concatenate([piece.values for piece in pieces])
+    return Numbers(
+        values, missing, pieces[0].unit, reduce(or_, (piece.rounding for piece in pieces))
+    )
+
+
+def stacked_categories(pieces: Sequence[Categories]) -> Categories:
+    """Return the rows of each piece in turn."""
+    labels: list[str | None] = []
+    codes = []
+    for piece in pieces:
+        codes.append(piece.codes + len(labels) + 1)
+        labels += [None, *piece.labels]
+    return Categories.of(np.concatenate(codes), labels)
 
 
 def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
@@ -83,7 +114,7 @@ def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
     ordered = sorted(set(labels))
     try:
         return tuple(sorted(ordered, key=_label_value))
-    except DataError:
+    except (DataError, LimitError):
         return tuple(ordered)
 
 
@@ -126,3 +157,17 @@ def common_length(lengths: Mapping[str, int]) -> int:
                 f"Column `{name}` has {other:,} values, but column `{first}` has {length:,}."
             )
     return length
+
+
+def stacked_tables(tables: Sequence[Table]) -> Table:
+    """Return the rows of each table in turn."""
+    if len(tables) == 1:
+        return tables[0]
+    columns: dict[str, Numbers | Categories] = {}
+    for name in tables[0].columns:
+        pieces = [table[name] for table in tables]
+        if numbers := [piece for piece in pieces if isinstance(piece, Numbers)]:
+            columns[name] = stacked_numbers(numbers)
+        else:
+            columns[name] = stacked_categories([p for p in pieces if isinstance(p, Categories)])
+    return Table(columns, np.concatenate([table.row_numbers for table in tables]))

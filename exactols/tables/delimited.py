@@ -1,0 +1,170 @@
+"""Text tables as sources: delimited text of any size, and pasted Markdown and LaTeX."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from exactols import limits
+from exactols.errors import DataError, LimitError
+from exactols.tables import totals
+from exactols.tables.blocks import Block, numbered
+from exactols.tables.fields import Grid, split_regular, split_rows
+from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, Header, Row, find_header
+from exactols.tables.layout import Layout, find_layout
+from exactols.tables.markup import latex_rows, markdown_rows, markup_of
+from exactols.tables.options import ReadOptions
+from exactols.tables.source import MemorySource, Profile, Source
+from exactols.tables.stored import Stored, progress
+from exactols.tables.table import Indices
+
+BLOCK_CHARACTERS = 2**23
+_HEAD_CHARACTERS = 2**16
+
+
+def text_source(stored: Stored, options: ReadOptions) -> Source:
+    """Return the source for a text, whose layout is inferred from its first lines."""
+    with _lines(stored, options, skip=0) as text:
+        head = _whole_lines(stored, text, _HEAD_CHARACTERS)
+        head += "".join(_whole_lines(stored, text, 0) for _ in range(5 - head.count("\n")))
+        if not head.strip():
+            raise DataError(f"There is no data in {stored.name}: it is empty.")
+        if not (options.separator or stored.is_large) and (markup := markup_of(head)):
+            split = latex_rows if markup == "LaTeX" else markdown_rows
+            return _markup_source(split(head + text.read()), markup, options)
+    layout = find_layout(head, options)
+    profile = _profile(layout.header, layout.notes, layout.separator)
+    if stored.is_large:
+        return _StreamedText(profile, options, stored, layout)
+    ((grid, row_numbers),) = _checked(
+        _grids(stored, layout, options, stored.size), layout.header, options
+    )
+    return _grid_source(grid, row_numbers, layout.header, profile, options)
+
+
+class _StreamedText(Source):
+    def __init__(
+        self, profile: Profile, options: ReadOptions, stored: Stored, layout: Layout
+    ) -> None:
+        super().__init__(profile, options)
+        self._stored = stored
+        self._layout = layout
+
+    def _blocks(self, names: Sequence[str]) -> Iterator[Block]:
+        header = self._layout.header
+        grids = _grids(self._stored, self._layout, self._options, BLOCK_CHARACTERS)
+        for grid, row_numbers in _checked(grids, header, self._options):
+            yield Block({name: grid.column(header.positions[name]) for name in names}, row_numbers)
+
+
+def _markup_source(rows: list[Row], markup: str, options: ReadOptions) -> Source:
+    header = find_header(rows[:SAMPLE_ROWS], options)
+    profile = _profile(header, [f"Read a {markup} table.", *header.notes], None)
+    grid = Grid.of(islice(header.fitted(rows[header.start :], 0), options.last_row), header.width)
+    ((grid, row_numbers),) = _checked([grid], header, options)
+    return _grid_source(grid, row_numbers, header, profile, options)
+
+
+def _profile(header: Header, notes: Sequence[str], separator: str | None) -> Profile:
+    return Profile(tuple(header.positions), tuple(notes), separator, may_hold_totals=True)
+
+
+def _grid_source(
+    grid: Grid, row_numbers: Indices, header: Header, profile: Profile, options: ReadOptions
+) -> Source:
+    return MemorySource(
+        profile, options, lambda name: grid.column(header.positions[name]), row_numbers
+    )
+
+
+def _checked(
+    grids: Iterable[Grid], header: Header, options: ReadOptions
+) -> Iterator[tuple[Grid, Indices]]:
+    """Yield the grids that have rows, with their numbers, unless a row is labelled as totals."""
+    rows_before = 0
+    for grid in filter(len, grids):
+        row_numbers = numbered(rows_before, len(grid))
+        rows_before += len(grid)
+        columns = [(name, grid.column(at)) for at, name in enumerate(header.fields[: header.width])]
+        if not options.keep_totals:
+            totals.check_first_column(*columns[0], row_numbers)
+        yield grid, row_numbers
+    if not rows_before:
+        raise DataError(NO_ROWS)
+    if not options.keep_totals:
+        totals.check_foot(columns, row_numbers)
+
+
+def _grids(stored: Stored, layout: Layout, options: ReadOptions, size: int) -> Iterator[Grid]:
+    """Yield the rows under the header, about `size` characters at a time."""
+    header, rows_before, pending = layout.header, 0, ""
+    with _lines(stored, options, skip=header.start) as text, progress(stored, stored.size) as show:
+        while rows_before != options.last_row and (chunk := _whole_lines(stored, text, size)):
+            chunk, pending = pending + chunk, ""
+            wanted = options.last_row and options.last_row - rows_before
+            grid = split_regular(chunk, layout.separator, header)
+            if grid is None:
+                rows: list[Row] = []
+                try:
+                    rows.extend(
+                        islice(
+                            header.fitted(split_rows(chunk, layout.separator), rows_before), wanted
+                        )
+                    )
+                except csv.Error as error:
+                    pending = chunk  # A quoted field may go on in the next chunk.
+                    fault = _misquoted(rows_before + len(rows) + 1, error)
+                    if "end of data" in str(error):
+                        continue
+                    raise fault from None
+                grid = Grid.of(rows, header.width)
+            grid = grid.head(wanted)
+            rows_before += len(grid)
+            yield grid
+            show(text.buffer.tell())
+    if pending:
+        raise fault
+
+
+def _misquoted(row: int, error: csv.Error) -> DataError:
+    return DataError(
+        f"Row {row} has a quotation mark that is not closed where its field ends ({error}). "
+        "Close it, or write it twice if it is part of the text."
+    )
+
+
+@contextmanager
+def _lines(stored: Stored, options: ReadOptions, *, skip: int) -> Iterator[io.TextIOWrapper]:
+    """Yield the text after the lines that the user skips and `skip` more, with "\\n" line ends."""
+    encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
+    with stored.open() as stream:
+        try:
+            text = io.TextIOWrapper(stream, encoding)
+            for _ in range((options.skip or 0) + skip):
+                if not _whole_lines(stored, text, 0):
+                    break
+            yield text
+        except UnicodeError as error:
+            raise _misencoded(stored, options.encoding) from error
+
+
+def _whole_lines(stored: Stored, text: io.TextIOWrapper, size: int) -> str:
+    """Return `size` characters and the rest of their last line, with its line end."""
+    chunk = text.read(size)
+    rest = text.readline(limits.LINE_LENGTH + 1)
+    chunk += rest
+    if "\0" in chunk:
+        raise UnicodeError("Text has no NUL characters; UTF-16 read as UTF-8 has many.")
+    if len(rest) > limits.LINE_LENGTH:
+        raise LimitError(
+            f"A line of {stored.name} is past the limit of {limits.LINE_LENGTH:,} characters."
+        )
+    return chunk if chunk.endswith("\n") or not chunk else chunk + "\n"
+
+
+def _misencoded(stored: Stored, encoding: str) -> DataError:
+    return DataError(
+        f"Cannot read {stored.name} as {encoding.upper()} text. Name its encoding with --encoding: "
+        'Windows programs save cp1252, and Excel\'s "Unicode Text" is utf-16.'
+    )

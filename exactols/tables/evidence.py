@@ -1,0 +1,100 @@
+"""What the cells of a column show. Evidence adds over blocks, so decisions are for whole columns."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from exactols.tables.grammar import Text
+from exactols.tables.table import Categories, Indices, Numbers
+
+
+class Trait(Enum):
+    """What a number shows."""
+
+    NUMBER = auto()
+    LETTERS = auto()
+    BRACKETS = auto()
+    NO_UNIT = auto()
+    POINT = auto()
+    """Only a decimal point fits: 0.5, 1,234.5."""
+    COMMA = auto()
+    """Only a decimal comma fits: 0,5, 1.234,5."""
+    POINT_OR_THOUSANDS = auto()
+    """1.234"""
+    COMMA_OR_THOUSANDS = auto()
+    """1,234"""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The first of `count` cells that show something."""
+
+    row: int
+    cell: str
+    count: int = 1
+
+
+Sign = Trait | Text | str
+"""Something that a cell can show; a string is a unit."""
+
+Evidence = dict[Sign, Sighting]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The cells of one column in one block: sorted out, and waiting to be told how to read."""
+
+    evidence: Evidence
+    numbers: Callable[[str], Numbers]
+    """Takes the decimal mark."""
+
+    labels: Callable[[], Categories]
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """Where some cells are, for messages."""
+
+    column: str
+    """Such as "column `y`"."""
+
+    row_numbers: Indices
+
+    def __getitem__(self, rows: Indices) -> "Site":
+        return Site(self.column, self.row_numbers[rows])
+
+    def sighting(self, position: int, cell: object, count: int = 1) -> Sighting:
+        """Return a sighting of the cell at this position."""
+        return Sighting(int(self.row_numbers[position]), str(cell).strip(), count)
+
+
+def record(evidence: Evidence, sign: Sign, sighting: Sighting) -> None:
+    """Add a sighting to the evidence."""
+    if known := evidence.get(sign):
+        first = known if known.row <= sighting.row else sighting
+        sighting = replace(first, count=known.count + sighting.count)
+    evidence[sign] = sighting
+
+
+def merged(parts: Iterable[Evidence]) -> Evidence:
+    """Return the evidence of all the parts together."""
+    total: Evidence = {}
+    for part in parts:
+        for sign, sighting in part.items():
+            record(total, sign, sighting)
+    return total
+
+
+def earliest(evidence: Evidence, *signs: Sign) -> Sighting | None:
+    """Return the first cell that shows any of the signs, with the count of them all."""
+    return merged({"": evidence[sign]} for sign in signs if sign in evidence).get("")
+
+
+def quoted(cell: str) -> str:
+    """Return a cell as a message shows it: short, and with no control characters."""
+    return repr(cell if len(cell) <= 40 else f"{cell[:37]}...")
+
+
+def located(column: str, sighting: Sighting) -> str:
+    """Return the start of a message about a cell."""
+    return f"Row {sighting.row}, {column}: {quoted(sighting.cell)}"

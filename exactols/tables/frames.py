@@ -1,0 +1,144 @@
+"""Data that is already in memory: mappings, records, and pandas and polars frames."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+
+from exactols.errors import DataError
+from exactols.tables.blocks import numbered
+from exactols.tables.names import checked_names, column_phrase
+from exactols.tables.options import ReadOptions
+from exactols.tables.scan import Array, objects
+from exactols.tables.source import MemorySource, Profile, Source
+from exactols.tables.table import Table, common_length
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Return whether a value is of a library's class. It cannot be, unless that is imported."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+
+
+def table_source(table: Table) -> Source:
+    """Return a source of columns that have been read already."""
+    columns = dict(zip(checked_names(table.columns), table.columns.values(), strict=True))
+    options = ReadOptions(case_sensitive=True)
+    return MemorySource(Profile(tuple(columns)), options, columns.__getitem__, table.row_numbers)
+
+
+def columns_source(columns: Iterable[tuple[object, Any]], options: ReadOptions) -> Source:
+    """Return a source of named columns, which are copied so that later changes cannot reach it."""
+    pairs = list(columns)
+    given = dict(zip(checked_names(name for name, _ in pairs), (c for _, c in pairs), strict=True))
+    _check_aligned(given)
+    copies = {name: _copied(column, column_phrase(name)) for name, column in given.items()}
+    length = common_length({name: len(column) for name, column in copies.items()})
+    categorical = frozenset(name for name, column in given.items() if is_categorical(column))
+
+    def cells(name: str) -> Array:
+        return column_cells(copies[name], column_phrase(name))
+
+    profile = Profile(tuple(given), categorical=categorical)
+    return MemorySource(profile, options, cells, numbered(0, length))
+
+
+def records_source(records: Sequence[Mapping[Any, object]], options: ReadOptions) -> Source:
+    """Return a source of rows that are each a mapping; an absent key is a missing value."""
+    names = dict.fromkeys(name for record in records for name in record)
+    return columns_source(
+        ((name, [record.get(name) for record in records]) for name in names), options
+    )
+
+
+def is_categorical(column: Any) -> bool:
+    """Return whether a column's type declares it to be categories."""
+    if is_instance(column, "polars", "Series"):
+        return is_categorical_type(column.dtype)
+    is_pandas = is_instance(column, "pandas", "Series") or is_instance(
+        column, "pandas", "Categorical"
+    )
+    return is_pandas and column.dtype == "category"
+
+
+def column_cells(column: Any, phrase: str) -> Array:
+    """Return the cells of a list, an array or a series, with nothing rounded or converted."""
+    if is_instance(column, "polars", "Series"):
+        return _polars_cells(column)
+    if is_instance(column, "pandas", "Series") or is_instance(column, "pandas", "Index"):
+        column = column.array
+    if is_instance(column, "pandas.api.extensions", "ExtensionArray"):
+        return _pandas_cells(column)
+    if isinstance(column, np.ndarray):
+        if column.ndim == 2 and column.shape[1] == 1:
+            column = (np.asarray(column) if isinstance(column, np.matrix) else column)[:, 0]
+        if column.ndim != 1:
+            raise DataError(
+                f"Cannot use {phrase}: it must have one dimension, but its shape is {column.shape}."
+            )
+        return column
+    if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
+        raise DataError(
+            f"Cannot use {phrase}: it must be a sequence of values, not {type(column).__name__}."
+        )
+    return objects(column)
+
+
+def _copied(column: Any, phrase: str) -> Any:
+    if is_instance(column, "polars", "Series"):
+        # A numeric series may share the memory of a NumPy array.
+        if not (column.dtype.is_float() or column.dtype.is_integer()):
+            return column.clone()
+    elif is_instance(column, "pandas", "Series"):
+        return column.copy()
+    return column_cells(column, phrase).copy()
+
+
+def _check_aligned(columns: Mapping[str, Any]) -> None:
+    series = [
+        (name, column)
+        for name, column in columns.items()
+        if is_instance(column, "pandas", "Series")
+    ]
+    for name, column in series[1:]:
+        if len(column) == len(series[0][1]) and not column.index.equals(series[0][1].index):
+            raise DataError(
+                f"Columns `{series[0][0]}` and `{name}` have different indexes, so their rows may "
+                "not match. Put them in one DataFrame, or pass their .to_numpy()."
+            )
+
+
+def _pandas_cells(array: Any) -> Array:
+    import pandas as pd
+
+    if isinstance(array, pd.Categorical):
+        labels = np.append(objects(_pandas_cells(array.categories.array)), None)
+        return labels[array.codes]
+    if isinstance(array, pd.arrays.SparseArray):
+        return array.to_dense()
+    if pd.api.types.is_numeric_dtype(array.dtype) and array.dtype.kind in "biuf":
+        dtype = array.dtype.numpy_dtype
+        if isinstance(array, pd.arrays.NumpyExtensionArray):
+            return np.asarray(array)
+        return np.ma.masked_array(array.to_numpy(dtype, na_value=dtype.type(0)), array.isna())
+    return array.to_numpy(object, na_value=None)
+
+
+def is_categorical_type(dtype: Any) -> bool:
+    """Return whether a polars type is one of categories."""
+    import polars as pl
+
+    return isinstance(dtype, pl.Categorical | pl.Enum)
+
+
+def _polars_cells(series: Any) -> Array:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_float():
+        return series.to_numpy()
+    if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
+        return np.ma.masked_array(
+            series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy()
+        )
+    return objects(series.to_list())

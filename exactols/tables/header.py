@@ -1,0 +1,143 @@
+"""Finding the header under any titles, and holding the rows below it to its width."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from exactols.errors import DataError
+from exactols.tables.grammar import Numeral, Text, classify, is_number
+from exactols.tables.names import checked_names, column_phrase, tidy_name
+from exactols.tables.options import ReadOptions
+
+Row = list[str]
+
+SAMPLE_ROWS = 100
+"""The header is looked for in this many rows."""
+
+NO_ROWS = "The data has a header, but no rows under it."
+
+_RULE = re.compile(r"\s*[-=_─]{3,}[-=_─\s]*")
+
+
+@dataclass(frozen=True)
+class Header:
+    """The name of each field of a row; "" for a field that has none."""
+
+    fields: tuple[str, ...]
+    start: int
+    """How many rows come before the data."""
+
+    titles: int = 0
+    """How many of those were inferred to be titles."""
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The field of each named column."""
+        named = [position for position, name in enumerate(self.fields) if name]
+        return dict(zip(checked_names(self.fields[at] for at in named), named, strict=True))
+
+    @cached_property
+    def width(self) -> int:
+        """The number of fields up to the last named one."""
+        return _width(self.fields)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was inferred."""
+        notes = []
+        if self.titles:
+            notes.append(f"Skipped {_counted(self.titles, 'line')} above the header (--skip).")
+        if unnamed := self.width - len(self.positions):
+            notes.append(f"Left out {_counted(unnamed, 'column')} with no name.")
+        return notes
+
+    def fits(self, row: Row) -> bool:
+        """Return whether a row has the header's fields, give or take trailing separators."""
+        return len(row) == len(self.fields) or _width(row) <= self.width <= len(row)
+
+    def fitted(self, rows: Iterable[Row], rows_before: int) -> Iterator[Row]:
+        """Yield the rows that are not blank, each of `width` fields."""
+        width = self.width
+        for number, row in enumerate((row for row in rows if not is_blank(row)), rows_before + 1):
+            if len(row) == width:
+                yield row
+            elif self.fits(row):
+                yield row[:width]
+            else:
+                raise _ragged(number, row, self)
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    """Return whether a row holds nothing but spaces."""
+    return not "".join(row).strip(" \t\n")
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
+    """Return the header, given the first rows of a table after any that `skip` leaves out."""
+    if names := options.header_names:
+        return Header(tuple(map(tidy_name, names)), 0)
+    filled = [position for position, row in enumerate(rows) if not is_blank(row)]
+    if not filled:
+        raise DataError("The data is empty.")
+    at = filled[0]
+    if options.skip is None:
+        widths = Counter(_width(rows[position]) for position in reversed(filled))
+        usual = widths.most_common(1)[0][0]
+        at = next((position for position in filled if not _is_title(rows, position, usual)), at)
+    underlined = at + 1 < len(rows) and _RULE.fullmatch(" ".join(rows[at + 1]))
+    titles = at if at > filled[0] else 0
+    return Header(tuple(map(tidy_name, rows[at])), at + 1 + bool(underlined), titles)
+
+
+def holds_values(row: Sequence[str]) -> bool:
+    """Return whether a row has a number, a date or a missing value, as rows of names do not."""
+    kinds = (classify(cell) for cell in row if cell.strip())
+    return any(isinstance(kind, Numeral) or kind in (Text.DATE, Text.MISSING) for kind in kinds)
+
+
+def _is_title(rows: Sequence[Row], position: int, usual_width: int) -> bool:
+    row, later = rows[position], rows[position + 1 :]
+    width = _width(row)
+    if width == 1 < usual_width or _RULE.fullmatch(" ".join(row)):
+        return True
+    # Otherwise a row is passed over only in favour of a row of names further down.
+    names = (other for other in later if _width(other) >= usual_width and not holds_values(other))
+    better = next((other for other in names if not _RULE.fullmatch(" ".join(other))), None)
+    if better is None or better is later[-1]:
+        return False
+    is_prose = _has_spaced_commas(row) and not _has_spaced_commas(better)
+    has_gaps = _filled(row) < _filled(better) - 1
+    is_remark = row[0].startswith("#") or row[0].rstrip().endswith(":")
+    return width != _width(better) or is_blank(later[0]) or is_prose or has_gaps or is_remark
+
+
+def _has_spaced_commas(row: Row) -> bool:
+    return len(row) > 1 and row[1].startswith(" ")
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _width(row: Sequence[str]) -> int:
+    return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
+
+
+def _ragged(number: int, row: Row, header: Header) -> DataError:
+    start = f"Row {number} has {_counted(len(row), 'field')}, but the header has {header.width}"
+    if len(row) > header.width:
+        return DataError(
+            f"{start}. A cell that holds the separator, as 1,234 holds a comma, needs quotes."
+        )
+    absent = next(name for name in header.fields[len(row) :] if name)
+    if number > 1 and not any(map(is_number, row)):
+        advice = f"If it is a footnote, stop before it with --last-row {number - 1}."
+    else:
+        advice = "Write NA for a missing value."
+    return DataError(f"{start}: there is none for {column_phrase(absent)}. {advice}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

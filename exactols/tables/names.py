@@ -1,0 +1,67 @@
+"""The names of columns."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from exactols import limits
+from exactols.errors import DataError, LimitError, did_you_mean
+from exactols.tables.grammar import is_number, tidy
+
+_MOST_LISTED = 12
+
+
+def tidy_name(name: object) -> str:
+    """Return a name on one line, with single spaces and composed accents."""
+    return " ".join(tidy(str(name)).split())
+
+
+def checked_names(names: Iterable[object]) -> tuple[str, ...]:
+    """Return the tidy names, if none is repeated."""
+    tidied = tuple(map(tidy_name, names))
+    if not tidied:
+        raise DataError("The data has no columns.")
+    if len(tidied) > limits.COLUMNS:
+        raise LimitError(
+            f"The data has {len(tidied):,} columns, past the limit of {limits.COLUMNS:,}."
+        )
+    name, count = Counter(tidied).most_common(1)[0]
+    if count > 1:
+        raise DataError(
+            f"The column name {_shown(name)} is repeated. Give each column its own name."
+        )
+    return tidied
+
+
+def resolve_name(wanted: str, names: Sequence[str]) -> str:
+    """Return the name that `wanted` means."""
+    name = tidy_name(wanted)
+    if name in names:
+        return name
+    matches = [other for other in names if other.casefold() == name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise DataError(
+            f"`{wanted}` could be any of the columns {listed(matches)}. Match its case."
+        )
+    hint = did_you_mean(name, names) or f" The columns are {listed(names)}."
+    if 2 * sum(map(is_number, names)) >= len(names):
+        hint += " Each variable needs a column with its name on top; --header names them if the file does not."
+    raise DataError(f"The data has no column `{wanted}`.{hint}")
+
+
+def column_phrase(name: str) -> str:
+    """Return the words for a column in a message."""
+    return f"column {_shown(name)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return names for a message, cut short if there are many."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(_shown, names[:_MOST_LISTED])) + (
+        f" and {more:,} more" if more > 0 else ""
+    )
+
+
+def _shown(name: str) -> str:
+    return f"`{name[:80] if name.isprintable() else repr(name[:80])[1:-1]}`"

@@ -1,0 +1,215 @@
+"""Sources of rows, and the one procedure that reads their blocks as tables.
+
+How a column is read depends on all its cells, but a block sees only its own. So each block is read
+in the style that its own evidence suggests, and the evidence is then added up. If the whole column
+calls for another style, which is rare, the blocks are read again in that one.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import TypeVar
+
+from exactols.tables import styles, totals
+from exactols.tables.blocks import Block, with_overlap
+from exactols.tables.evidence import Evidence, merged
+from exactols.tables.names import column_phrase, listed, resolve_name
+from exactols.tables.options import ReadOptions
+from exactols.tables.scan import Cells
+from exactols.tables.styles import Style
+from exactols.tables.table import Categories, Indices, Table, stacked_tables
+from exactols.tables.task import Key, Outcome, Task, evidence_of, scan_column
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is known of a source before any cell is read."""
+
+    names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    separator: str | None = None
+    categorical: frozenset[str] = frozenset()
+    """The columns whose type declares them to be categories."""
+
+    may_hold_totals: bool = False
+    """Whether people lay such a source out for reading, with totals under the data."""
+
+
+class Source(ABC):
+    """Named columns of data. Only the columns that are asked for are ever parsed."""
+
+    streams = True
+    """Whether the rows come in several blocks, to be held in memory one at a time."""
+
+    def __init__(self, profile: Profile, options: ReadOptions) -> None:
+        self.names = profile.names
+        self._profile = profile
+        self._options = options
+        self._styles: dict[tuple[str, bool], Style] = {}
+        self._inferred: dict[str, set[str]] = {}
+
+    @abstractmethod
+    def _blocks(self, names: Sequence[str]) -> Iterator[Block]:
+        """Yield these columns of all the rows, in at least one block."""
+
+    def _run(self, task: Callable[[Block], T], names: Sequence[str], overlap: int) -> Iterable[T]:
+        """Return the task's result for each block, in order."""
+        return map(task, with_overlap(self._blocks(names), overlap))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was inferred, about the file and about the columns read so far."""
+        about_columns = (
+            note.format(listed([name for name in self.names if name in names]))
+            for note, names in sorted(self._inferred.items())
+        )
+        return (*self._profile.notes, *about_columns)
+
+    def resolve(self, name: str) -> str:
+        """Return the column that `name` means, in any letter case if only one matches."""
+        return resolve_name(name, self.names)
+
+    def categorical(self, columns: Iterable[str]) -> frozenset[str]:
+        """Return which of these columns hold categories, reading no further than it takes."""
+        resolved = {column: self.resolve(column) for column in columns}
+        found = set(self._profile.categorical)
+        undecided = sorted(set(resolved.values()) - found)
+        for block in self._blocks(undecided) if undecided else ():
+            for name in list(undecided):
+                evidence = scan_column(block, name, self._options).evidence
+                styles.check(column_phrase(name), evidence, self._options, as_labels=False)
+                if not styles.is_blank(evidence):
+                    undecided.remove(name)
+                    if not styles.style_of(evidence, self._options, as_labels=False).numeric:
+                        found.add(name)
+            if not undecided:
+                break
+        return frozenset(column for column, name in resolved.items() if name in found)
+
+    def whole(self, columns: Iterable[str], *, labels: Collection[str] = ()) -> Table:
+        """Return all the rows of these columns. Those in `labels` are read as categories."""
+        return stacked_tables(self.map(lambda table: table, columns, labels=labels))
+
+    def map(
+        self,
+        function: Callable[[Table], T],
+        columns: Iterable[str],
+        *,
+        labels: Collection[str] = (),
+        overlap: int = 0,
+    ) -> list[T]:
+        """Return the function's result for each block, which starts with `overlap` earlier rows.
+
+        The function must have no side effects: it may see a block twice, or run on other machines.
+        """
+        wanted = {column: self._key(column, labels) for column in (*columns, *labels)}
+        sums = self._profile.may_hold_totals and not self._options.keep_totals
+        task = Task(function, wanted, dict(self._styles), self._options, sums)
+        outcomes, evidence = self._attempt(task, overlap)
+        settled = self._settle(evidence)
+        if not all(outcome.agrees_with(settled) for outcome in outcomes):
+            outcomes, _ = self._attempt(replace(task, settled=settled), overlap)
+        self._check_whole(outcomes)
+        self._styles |= settled
+        return [result for outcome in outcomes for result in outcome.results]
+
+    def _key(self, column: str, labels: Collection[str]) -> Key:
+        name = self.resolve(column)
+        return name, column in labels or name in self._profile.categorical
+
+    def _attempt(self, task: Task[T], overlap: int) -> tuple[list[Outcome[T]], dict[Key, Evidence]]:
+        """Run the task on every block, stopping at the first fault that is certain."""
+        evidence: dict[Key, Evidence] = {key: {} for key in task.wanted.values()}
+        outcomes = []
+        for outcome in self._run(task, list(dict.fromkeys(name for name, _ in evidence)), overlap):
+            for key in evidence:
+                evidence[key] = merged([evidence[key], outcome.evidence[key]])
+                styles.check(column_phrase(key[0]), evidence[key], self._options, as_labels=key[1])
+            if outcome.error and not any(
+                styles.is_provisional(own, self._options) for own in outcome.evidence.values()
+            ):
+                raise outcome.error
+            outcomes.append(outcome)
+        return outcomes, evidence
+
+    def _settle(self, evidence: Mapping[Key, Evidence]) -> dict[Key, Style]:
+        """Return the style of each column, now that all its cells have been seen."""
+        shown = set().union(*map(styles.marks_shown, evidence.values()))
+        survey = cache(self._survey)
+        settled = {}
+        for key, found in evidence.items():
+            name, as_labels = key
+            style = self._styles.get(key) or styles.style_of(
+                found, self._options, as_labels=as_labels
+            )
+            if not as_labels and key not in self._styles:
+                styles.check_complete(column_phrase(name), found)
+                if styles.is_ambiguous(found, self._options):
+                    separator = self._profile.separator
+                    mark = styles.mark_from_file(
+                        column_phrase(name), found, separator, shown, survey
+                    )
+                    style = replace(style, mark=mark)
+            for note in styles.inferences(found, style, self._options):
+                self._inferred.setdefault(note, set()).add(name)
+            settled[key] = style
+        return settled
+
+    def _survey(self) -> set[str]:
+        """Return the decimal marks that any numeric column shows."""
+        blocks = list(self._run(partial(evidence_of, options=self._options), self.names, 0))
+        columns = (merged(block[name] for block in blocks) for name in self.names)
+        return set().union(*map(styles.marks_shown, columns))
+
+    def _check_whole(self, outcomes: list[Outcome[T]]) -> None:
+        for outcome in outcomes:
+            if outcome.error:
+                raise outcome.error
+        for name in outcomes[0].first_rows:
+            first_rows: dict[str, int] = {}
+            for outcome in reversed(outcomes):
+                first_rows |= outcome.first_rows[name]
+            styles.check_letter_case(column_phrase(name), first_rows)
+        totals.check_sums([outcome.sums for outcome in outcomes])
+
+
+class MemorySource(Source):
+    """A source that is one block, and parses each selection of columns once."""
+
+    streams = False
+
+    def __init__(
+        self,
+        profile: Profile,
+        options: ReadOptions,
+        cells: Callable[[str], Cells],
+        row_numbers: Indices,
+    ) -> None:
+        super().__init__(profile, options)
+        self._cells = cache(cells)
+        self._row_numbers = row_numbers
+        self._tables: dict[tuple[tuple[str, ...], frozenset[str]], Table] = {}
+
+    def _blocks(self, names: Sequence[str]) -> Iterator[Block]:
+        yield Block({name: self._cells(name) for name in names}, self._row_numbers)
+
+    def categorical(self, columns: Iterable[str]) -> frozenset[str]:
+        table = self.whole(columns)
+        return frozenset(name for name in table.columns if isinstance(table[name], Categories))
+
+    def map(
+        self,
+        function: Callable[[Table], T],
+        columns: Iterable[str],
+        *,
+        labels: Collection[str] = (),
+        overlap: int = 0,
+    ) -> list[T]:
+        selection = tuple(columns), frozenset(labels)
+        if selection not in self._tables:
+            (table,) = super().map(lambda table: table, selection[0], labels=labels)
+            self._tables[selection] = table
+        return [function(self._tables[selection])]

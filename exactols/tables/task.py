@@ -1,0 +1,113 @@
+"""The work done on one block, which may happen on another machine."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from exactols.errors import ExactOLSError
+from exactols.tables import styles, totals
+from exactols.tables.blocks import Block
+from exactols.tables.evidence import Evidence, Scan, Site
+from exactols.tables.names import column_phrase
+from exactols.tables.options import ReadOptions
+from exactols.tables.scan import scan
+from exactols.tables.styles import Style
+from exactols.tables.table import Categories, Table
+
+T = TypeVar("T")
+
+Key = tuple[str, bool]
+"""A column's name, and whether it is wanted as labels."""
+
+
+@dataclass
+class Outcome(Generic[T]):
+    """What became of one block."""
+
+    evidence: dict[Key, Evidence]
+    styles: dict[Key, Style]
+    results: list[T] = field(default_factory=list)
+    """The function's result, unless there was an error."""
+
+    error: ExactOLSError | None = None
+    """Held back, because it may come only from reading the block in the wrong style."""
+
+    first_rows: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each column of labels, the row where each is first seen."""
+
+    sums: totals.Sums | None = None
+
+    def agrees_with(self, settled: Mapping[Key, Style]) -> bool:
+        """Return whether the block was read as the whole columns turned out to require."""
+        return all(
+            styles.reads_alike(self.evidence[key], style, settled[key])
+            for key, style in self.styles.items()
+        )
+
+
+@dataclass(frozen=True)
+class Task(Generic[T]):
+    """Reads a block as a table, and applies a function to it."""
+
+    function: Callable[[Table], T]
+    wanted: Mapping[str, Key]
+    """By the name that each column is to have in the table."""
+
+    settled: Mapping[Key, Style]
+    options: ReadOptions
+    takes_sums: bool
+
+    def __call__(self, block: Block) -> Outcome[T]:
+        outcome: Outcome[T] = Outcome({}, {})
+        columns = {}
+        for column, key in self.wanted.items():
+            name, as_labels = key
+            scanned = scan_column(block, name, self.options, as_labels=as_labels)
+            outcome.evidence[key] = scanned.evidence
+            style = outcome.styles[key] = self.settled.get(key) or styles.style_of(
+                scanned.evidence, self.options, as_labels=as_labels
+            )
+            try:
+                columns[column] = cells = styles.read(
+                    scanned, style, self.options, as_labels=as_labels
+                )
+            except ExactOLSError as error:
+                outcome.error = outcome.error or error
+                continue
+            if isinstance(cells, Categories) and not (style.numeric or self.options.case_sensitive):
+                outcome.first_rows[name] = _first_rows(cells, block)
+        if outcome.error:
+            return outcome
+        table = Table(columns, block.row_numbers, block.overlap)
+        outcome.sums = totals.sums_of(table) if self.takes_sums else None
+        try:
+            outcome.results.append(self.function(table))
+        except ExactOLSError as error:
+            outcome.error = error
+        return outcome
+
+
+def scan_column(block: Block, name: str, options: ReadOptions, *, as_labels: bool = False) -> Scan:
+    """Return the scan of one column of a block."""
+    if as_labels:
+        options = replace(options, floats="decimal", parse_cell=None)  # Labels are as printed.
+    return scan(block.cells[name], Site(column_phrase(name), block.row_numbers), options)
+
+
+def evidence_of(block: Block, options: ReadOptions) -> dict[str, Evidence]:
+    """Return the evidence of each column of a block; none for a column that cannot be read."""
+    found: dict[str, Evidence] = {name: {} for name in block.cells}
+    for name in found:
+        with suppress(ExactOLSError):
+            found[name] = scan_column(block, name, options).evidence
+    return found
+
+
+def _first_rows(column: Categories, block: Block) -> dict[str, int]:
+    # The extra place at the end takes the code of missing cells, -1.
+    first = np.full(len(column.labels) + 1, np.iinfo(np.intp).max)
+    np.minimum.at(first, column.codes, block.row_numbers)
+    return dict(zip(column.labels, first[:-1].tolist(), strict=True))

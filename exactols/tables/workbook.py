@@ -1,0 +1,167 @@
+"""A sheet of an xlsx workbook as a source, through openpyxl."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from exactols import extras, limits
+from exactols.errors import DataError, ExactOLSError, LimitError, OptionError
+from exactols.tables import totals
+from exactols.tables.blocks import numbered
+from exactols.tables.grammar import UNIT
+from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, find_header
+from exactols.tables.names import listed
+from exactols.tables.options import ReadOptions
+from exactols.tables.scan import Amount, Uncalculated, objects
+from exactols.tables.source import MemorySource, Profile, Source
+from exactols.tables.stored import Stored
+from exactols.tables.texts import Texts
+
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].')
+_CODES = re.compile(r"\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].")
+
+
+def workbook_source(stored: Stored, options: ReadOptions) -> Source:
+    """Return the source for the chosen sheet, or else the first visible one that holds anything."""
+    rows, notes = _read_sheet(stored, options)
+    rows = rows[options.skip :]
+    header = find_header([[*map(_shown, row)] for row in rows[:SAMPLE_ROWS]], options)
+    body = [row for row in rows[header.start :] if any(map(_is_filled, row))][: options.last_row]
+    if not body:
+        raise DataError(NO_ROWS)
+    columns = [
+        objects(row[at] if at < len(row) else None for row in body) for at in range(header.width)
+    ]
+    row_numbers = numbered(0, len(body))
+    if not options.keep_totals:
+        words = [
+            (name, Texts.of([cell if isinstance(cell, str) else "" for cell in column]))
+            for name, column in zip(header.fields, columns, strict=False)
+        ]
+        totals.check_first_column(*words[0], row_numbers)
+        totals.check_foot(words, row_numbers)
+    profile = Profile(tuple(header.positions), (*notes, *header.notes), may_hold_totals=True)
+    return MemorySource(profile, options, lambda name: columns[header.positions[name]], row_numbers)
+
+
+def _read_sheet(stored: Stored, options: ReadOptions) -> tuple[list[list[object]], list[str]]:
+    with _workbook(stored, values=True) as book:
+        titles = [sheet.title for sheet in book.worksheets]
+        for sheet in _candidates(book.worksheets, options.sheet):
+            rows, has_gaps = _cells(sheet, binary=options.floats == "binary")
+            if any(_is_filled(cell) for row in rows for cell in row) or has_gaps:
+                break
+        else:
+            raise DataError(f"There is no data in {stored.name}: the sheet is empty.")
+    if has_gaps:
+        _mark_uncalculated(stored, sheet.title, rows)
+    if options.sheet is None and len(titles) > 1:
+        return rows, [f"Read the sheet {listed([sheet.title])}, of {listed(titles)} (--sheet)."]
+    return rows, []
+
+
+def _candidates(sheets: list[Any], wanted: str | int | None) -> list[Any]:
+    if wanted is None:
+        return [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    by_title = [
+        sheet
+        for sheet in sheets
+        if isinstance(wanted, str) and sheet.title.casefold() == wanted.casefold()
+    ]
+    by_position = [
+        sheet for position, sheet in enumerate(sheets, 1) if str(position) == str(wanted)
+    ]
+    if not (by_title or by_position):
+        titles = listed([sheet.title for sheet in sheets])
+        raise OptionError(f"The workbook has no sheet {wanted!r}. Its sheets are {titles}.")
+    return by_title or by_position
+
+
+def _cells(sheet: Any, *, binary: bool) -> tuple[list[list[object]], bool]:
+    """Return the rows, and whether any cell is stored with no value, as a formula may be."""
+    rows: list[list[object]] = []
+    has_gaps, count = False, 0
+    for row in _stored_rows(sheet):
+        count += len(row) + 1
+        if count > limits.SHEET_CELLS:
+            raise LimitError(
+                f"The sheet is past the limit of {limits.SHEET_CELLS:,} cells. Save it as CSV."
+            )
+        rows.append([_value(cell, binary=binary) for cell in row])
+        has_gaps = has_gaps or any(map(_is_gap, row))
+    return rows, has_gaps
+
+
+def _stored_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # Some programs state too small a range, and rows would be lost.
+    yield from sheet.iter_rows()
+
+
+def _is_gap(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n" and cell.number_format is not None
+
+
+def _value(cell: Any, *, binary: bool) -> object:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()  # As the sheet shows it, and as it saves it in a CSV file.
+    if not isinstance(value, int | float) or not (unit := _unit_of(cell.number_format)):
+        return value
+    digits = Decimal(value if binary else str(value))
+    return Amount(f"{digits:f}e2%" if unit == "%" else f"{digits:f}{unit}")
+
+
+@lru_cache(maxsize=256)
+def _unit_of(number_format: str) -> str | None:
+    """Return "%" if the format shows a hundred times the value, or else any currency it shows."""
+    shown = _CODES.sub(lambda code: code[1] or "", number_format)
+    if "%" in _LITERALS.sub("", shown):
+        return "%"
+    return next((unit for unit in UNIT.findall(shown) if unit != "%"), None)
+
+
+def _mark_uncalculated(stored: Stored, title: str, rows: list[list[object]]) -> None:
+    """Mark the formulas that have no stored result, which would otherwise pass as missing."""
+    with _workbook(stored, values=False) as formulas, _workbook(stored, values=True) as results:
+        pairs = zip(_stored_rows(formulas[title]), _stored_rows(results[title]), strict=True)
+        for row, (written, calculated) in zip(rows, pairs, strict=True):
+            for position, (formula, result) in enumerate(zip(written, calculated, strict=True)):
+                if formula.data_type == "f" and _is_gap(result):
+                    row[position] = Uncalculated(str(formula.value))
+
+
+@contextmanager
+def _workbook(stored: Stored, *, values: bool) -> Iterator[Any]:
+    extras.require("openpyxl", extra="xlsx", purpose="Reading a workbook")
+    import openpyxl
+
+    with stored.open() as stream, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # About styles that it would not save.
+        try:
+            if (
+                sum(part.file_size for part in zipfile.ZipFile(stream).infolist())
+                > limits.WORKBOOK_BYTES
+            ):
+                raise LimitError(
+                    f"{stored.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes. Save it as CSV."
+                )
+            yield openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False)
+        except ExactOLSError:
+            raise
+        except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
+            raise DataError(
+                f"Cannot read {stored.name}: it is not an xlsx workbook, or is damaged. Save it as xlsx or CSV."
+            ) from error
+
+
+def _shown(cell: object) -> str:
+    return "" if cell is None else str(cell)
+
+
+def _is_filled(cell: object) -> bool:
+    return cell is not None and not (isinstance(cell, str) and not cell.strip())
