@@ -139,6 +139,11 @@ class FloatBalls:
         total: arb = FloatBalls.rounded(np.array(math.fsum(self.mid.flat)), radius).to_arb()
         return total
 
+    def radius_norm_squared(self) -> arb:
+        """Return an upper bound on the sum of the squared radii."""
+        squares = np.square(self.radius + _UNDERFLOW).sum()
+        return arb(float(squares * _SLACK * (1 + _summation_error(self.radius.size))))
+
     def sqrt(self) -> "FloatBalls":
         """Take roots of values known not to be negative: |√x − √m| ≤ min(r/√m, √r)."""
         mid = np.sqrt(np.maximum(self.mid, 0))

@@ -243,15 +243,15 @@ class Lazy:
         return len(np.unique(FloatBalls.of(self.at(QUICK)).mid))
 
 
-def known(value: Value, kind: Kind = Kind.RATIONAL) -> Lazy:
-    """Wrap exact values that are already computed."""
+def known(value: Value, kind: Kind = Kind.RATIONAL, *, bits: int | None = None) -> Lazy:
+    """Wrap exact values that are already computed. Their size is measured unless it is given."""
     entries = arrays.objects(value)
 
     def enclose(precision: int) -> Value:
         with working(precision):
             return arrays.each(arb, entries)
 
-    bits = max((entry.height_bits() for entry in entries.flat if type(entry) is fmpq), default=1)
+    bits = bits or max((e.height_bits() for e in entries.flat if type(e) is fmpq), default=1)
     node = Lazy(enclose, [], entries.shape, kind=kind, bits=bits)
     node._values[EXACT] = entries[()]
     return node

@@ -1,0 +1,91 @@
+"""The Gram matrix of some columns: all that least squares needs to know of them."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactols.algebra.products import kernel_products, lazy_products, suits_kernel
+from exactols.arithmetic import arrays
+from exactols.arithmetic.lazy import Kind, Lazy, known
+
+Positions = Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """Σ w·columnᵢ·columnⱼ for every pair.
+
+    Beside one column of logs, the others' products are still rational, and so are their rank
+    and leverages. `rational_part` keeps those products, for the positions in `rational`.
+    """
+
+    matrix: Lazy
+    rational: tuple[int, ...] = ()
+    rational_part: Lazy | None = None
+
+    @staticmethod
+    def of(columns: Sequence[Lazy], weights: Lazy | None = None) -> "Gram":
+        """Multiply rational columns at once, on the kernel, and any others on demand."""
+        rational: tuple[int, ...] = ()
+        if weights is None or suits_kernel(weights):
+            rational = tuple(i for i, column in enumerate(columns) if suits_kernel(column))
+        part = known(kernel_products([columns[i] for i in rational], weights)) if rational else None
+        if part is not None and len(rational) == len(columns):
+            return Gram(part, rational, part)
+        return Gram(lazy_products(columns, weights), rational, part).settled()
+
+    def settled(self) -> "Gram":
+        """Work the whole matrix out now, if that is cheap and it proves to be rational."""
+        matrix = self.matrix
+        if matrix.kind is Kind.SYMBOLIC or not matrix.is_cheap:
+            return self
+        if not arrays.is_rational(matrix.exact()):
+            return self
+        exact = known(matrix.exact())
+        return Gram(exact, tuple(range(len(matrix))), exact)
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def is_rational(self, positions: Positions) -> bool:
+        return set(positions) <= set(self.rational)
+
+    def block(self, rows: Positions, columns: Positions) -> Lazy:
+        if self.rational_part is None or not self.is_rational([*rows, *columns]):
+            return self.matrix[np.ix_(rows, columns)]
+        index = np.ix_(*(np.searchsorted(self.rational, each) for each in (rows, columns)))
+        return known(self.rational_part.exact()[index], bits=self.rational_part.bits)
+
+    def entry(self, row: int, column: int) -> Lazy:
+        return self.block([row], [column])[0, 0]
+
+    def select(self, positions: Positions) -> "Gram":
+        """Return the Gram matrix of these columns, in this order."""
+        rational = tuple(i for i, position in enumerate(positions) if position in self.rational)
+        kept = [positions[i] for i in rational]
+        part = self.block(kept, kept) if kept else None
+        return Gram(self.block(positions, positions), rational, part)
+
+    def _combine(self, other: "Gram", operation: Callable[[Lazy, Lazy], Lazy]) -> "Gram":
+        shared = sorted({*self.rational} & {*other.rational})
+        part = None
+        if shared:
+            part = known(operation(self.block(shared, shared), other.block(shared, shared)).exact())
+        if part is not None and len(shared) == len(self):
+            return Gram(part, tuple(shared), part)
+        return Gram(operation(self.matrix, other.matrix), tuple(shared), part)
+
+    def __add__(self, other: "Gram") -> "Gram":
+        return self._combine(other, operator.add)
+
+    def __sub__(self, other: "Gram") -> "Gram":
+        return self._combine(other, operator.sub)
+
+    def scaled(self, factors: Lazy, weight_factor: Lazy) -> "Gram":
+        """Return the Gram matrix after each column, and every weight, is multiplied."""
+        multipliers = Gram(factors[:, None] * factors[None, :] * weight_factor)
+        if multipliers.matrix.kind is Kind.RATIONAL:
+            multipliers.matrix.exact()
+        return self._combine(multipliers.settled(), operator.mul)

@@ -1,0 +1,77 @@
+"""Solving and eliminating, in whichever arithmetic the matrix is evaluated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactols.arithmetic import arrays
+from exactols.arithmetic.arrays import Objects, Value
+from exactols.arithmetic.lazy import Kind, Lazy, constant, known
+from exactols.arithmetic.surds import NoClosedForm, Surd
+from exactols.errors import UndecidedError
+
+
+def solve(matrix: Lazy, right: Lazy, *, bits: int | None = None) -> Lazy:
+    """Return matrix⁻¹·right, for a matrix known to be invertible and a vector or a matrix."""
+    if len(right.shape) == 1:
+        return solve(matrix, right[:, None], bits=bits)[:, 0]
+    if 0 in right.shape:
+        return right
+    solution = Lazy(_solve, [matrix, right], right.shape, bits=bits or len(matrix) * matrix.bits)
+    if solution.kind is Kind.ROOT:
+        solution.kind = Kind.TRANSCENDENTAL
+    return solution
+
+
+def solve_now(matrix: Lazy, right: Lazy) -> Lazy:
+    """Solve at once if both sides are known rationals: then every later enclosure is tight."""
+    solution = solve(matrix, right)
+    if solution.kind is Kind.RATIONAL and matrix.is_known and right.is_known:
+        return known(solution.exact())
+    return solution
+
+
+def identity(size: int) -> Lazy:
+    return constant(np.eye(size, dtype=int))
+
+
+def _solve(matrix: Value, right: Value) -> Objects:
+    matrix, right = arrays.objects(matrix), arrays.objects(right)
+    if arrays.is_enclosed(matrix):
+        return arrays.from_flint(arrays.to_flint(matrix).solve(arrays.to_flint(right), True))
+    if arrays.is_rational(matrix) and arrays.is_rational(right):
+        return arrays.from_flint(arrays.to_flint(matrix).solve(arrays.to_flint(right)))
+    if any(isinstance(entry, Surd | NoClosedForm) for entry in (*matrix.flat, *right.flat)):
+        return np.asarray(arrays.without_closed_form(right.shape))
+    from exactols.algebra import symbolic
+
+    return symbolic.solve(matrix, right)
+
+
+@dataclass(frozen=True, eq=False)
+class Pivot:
+    """One step of symmetric elimination: what is left of a column after those before it."""
+
+    position: int
+    value: Lazy
+    rest_of_row: Lazy
+    is_zero: bool
+    is_proved: bool
+    """False for a pivot that is only zero as far as the precision cap."""
+
+
+def eliminate(matrix: Lazy) -> Iterator[Pivot]:
+    """Yield the steps of matrix = L·D·Lᵀ, passing over zero pivots."""
+    remainder = matrix
+    for position in range(len(matrix)):
+        value, row = remainder[0, 0], remainder[0, 1:]
+        try:
+            is_zero, is_proved = value.is_zero(), True
+        except UndecidedError:
+            is_zero, is_proved = True, False
+        yield Pivot(position, value, row, is_zero, is_proved)
+        remainder = remainder[1:, 1:]
+        if len(remainder) and not is_zero:
+            remainder -= (row / value)[:, None] * row[None, :]
+            remainder.bits += matrix.bits

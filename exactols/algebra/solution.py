@@ -1,0 +1,83 @@
+"""The least-squares solution that a Gram matrix determines."""
+
+from functools import cached_property
+
+from exactols.algebra.gram import Gram, Positions
+from exactols.algebra.linear import identity, solve, solve_now
+from exactols.algebra.span import Span, spread
+from exactols.arithmetic.lazy import Lazy, constant
+
+_QUICK_INVERSE_SIZE = 30
+_LONG_BITS = 4_000
+
+
+class Solution:
+    """The regression of the last column of a Gram matrix on the others.
+
+    `beta`, `xtx`, `xty` and `inverse` are on the basis: the independent columns, in order.
+    """
+
+    def __init__(self, gram: Gram, n: int, span: Span | None = None) -> None:
+        self.gram = gram
+        self.n = n
+        self.size = len(gram) - 1
+        self.span = span or Span(gram.select(range(self.size)), max_rank=n)
+        self.basis = self.span.basis
+        self.rank = self.span.rank
+
+    def on(self, predictors: Positions, response: int | None = None) -> "Solution":
+        """Return the solution on some of the columns, for the same response or another column."""
+        last = self.size if response is None else response
+        return Solution(self.gram.select([*predictors, last]), self.n)
+
+    @cached_property
+    def xtx(self) -> Lazy:
+        return self.gram.block(self.basis, self.basis)
+
+    @cached_property
+    def xty(self) -> Lazy:
+        return self.gram.block(self.basis, [self.size])[:, 0]
+
+    @cached_property
+    def yty(self) -> Lazy:
+        return self.gram.entry(self.size, self.size)
+
+    @cached_property
+    def beta(self) -> Lazy:
+        """The solution of the normal equations XᵀXβ = Xᵀy."""
+        return solve_now(self.xtx, self.gram.block(self.basis, [self.size]))[:, 0]
+
+    @cached_property
+    def sse(self) -> Lazy:
+        """yᵀy − βᵀXᵀy. With as many independent columns as rows it is 0, even for logs."""
+        return constant(0) if self.rank == self.n else self.yty - self.beta @ self.xty
+
+    @cached_property
+    def inverse(self) -> Lazy:
+        """(XᵀX)⁻¹."""
+        return solve(self.xtx, identity(self.rank), bits=self._inverse_bits())
+
+    def _inverse_bits(self) -> int:
+        """A solution shows how long the inverse is, unless the response is a special one."""
+        if self.rank <= _QUICK_INVERSE_SIZE or self.beta.bits > _LONG_BITS:
+            return self.beta.bits
+        return solve_now(self.xtx, constant([[1]] * self.rank)).bits
+
+    @cached_property
+    def basic(self) -> Lazy:
+        """A coefficient for every column: the solution with 0 for the dependent ones."""
+        return spread(self.beta, self.basis, self.size)
+
+    @cached_property
+    def minimum_norm(self) -> Lazy:
+        """The solution with no component in the null space."""
+        if not self.span.dependent:
+            return self.basic
+        null = self.span.null_space
+        return self.basic - null @ solve(null.T @ null, null.T @ self.basic)
+
+    def scaled(self, gram: Gram, factors: Lazy) -> "Solution":
+        """Carry this solution over to `gram`, whose columns are these multiples of its own."""
+        converted = Solution(gram, self.n)
+        converted.beta = self.beta * factors[self.size] / factors[self.basis]
+        return converted

@@ -1,0 +1,58 @@
+"""Linear algebra on letters, in SymPy's polynomial domains."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy.polys.matrices import DomainMatrix
+
+from exactols.arithmetic import arrays, symbols
+from exactols.arithmetic.arrays import Objects
+from exactols.arithmetic.surds import NO_CLOSED_FORM, Exact, NoClosedForm, Surd
+from exactols.errors import UnavailableError
+
+
+def _polynomial_matrix(entries: Objects) -> tuple[Any, Any, Any]:
+    """Return a field, a denominator d and d·entries, so that elimination needs no gcds."""
+    if any(isinstance(entry, Surd | NoClosedForm) for entry in entries.flat):
+        raise UnavailableError("Letters cannot be fitted together with logs, roots or powers.")
+    field, elements = symbols.into_one_field(entries)
+    matrix = DomainMatrix(elements.tolist(), elements.shape, field.to_domain())
+    denominator, polynomials = matrix.clear_denoms(convert=True)
+    return field, denominator.element, polynomials
+
+
+def solve(matrix: Objects, right: Objects) -> Objects:
+    field, _, both = _polynomial_matrix(np.hstack([matrix, right]))
+    numerators, denominator = both[:, : len(matrix)].solve_den(both[:, len(matrix) :])
+    entries = [symbols.from_field(field.new(top, denominator)) for top in numerators.to_list_flat()]
+    return arrays.from_entries(entries).reshape(right.shape)
+
+
+def determinant(matrix: Objects) -> Exact:
+    field, denominator, polynomials = _polynomial_matrix(matrix)
+    return symbols.from_field(field.new(polynomials.det(), denominator ** len(matrix)))
+
+
+def nonzero_conditions(value: Exact) -> list[Any]:
+    """List inequalities that all hold exactly where the value is defined and not zero."""
+    if value is NO_CLOSED_FORM or not isinstance(value, symbols.Symbolic):
+        return []
+    polynomials = (value.function.numer, value.function.denom)
+    factors = [factor for p in polynomials for factor, _ in symbols.factors(p)[1:]]
+    return [_nonzero(factor) for factor in factors if _may_vanish(factor)]
+
+
+def _may_vanish(factor: Any) -> bool:
+    if len(factor.free_symbols) == 1:
+        return bool(sympy.Poly(factor).count_roots()) and factor.is_zero is not False
+    return factor.is_zero is not False
+
+
+def _nonzero(factor: Any) -> Any:
+    """Solve for a letter where that is simple: k ≠ 2, and not k − 2 ≠ 0."""
+    for letter in sorted(factor.free_symbols, key=str):
+        slope = factor.diff(letter)
+        if slope.is_number:
+            return sympy.Ne(letter, sympy.expand(letter - factor / slope))
+    return sympy.Ne(factor, 0)
