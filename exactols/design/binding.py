@@ -30,8 +30,8 @@ from exactols.tables.source import Source
 
 _CONSTANTS: dict[str, Node] = {
     "pi": Call("pi", ()),
-    **{word: Literal(Fraction(1), "TRUE") for word in ("TRUE", "True", "T")},
-    **{word: Literal(Fraction(0), "FALSE") for word in ("FALSE", "False", "F")},
+    **{word: Literal(Fraction(1), "TRUE") for word in ("TRUE", "True")},
+    **{word: Literal(Fraction(0), "FALSE") for word in ("FALSE", "False")},
 }
 _FACTOR_OPTIONS = {
     "C": ("ref", "levels"),
@@ -121,8 +121,8 @@ def _bind(node: Node, source: Source) -> Node:
 
 
 def _is_column(name: str, source: Source) -> bool:
-    """A column wins over a constant: economists call inflation `pi` and time `T`."""
-    return any(name.casefold() == column.casefold() for column in source.names) or len(name) == 1
+    """A column wins over a constant: economists call inflation `pi`."""
+    return any(name.casefold() == column.casefold() for column in source.names)
 
 
 def _bind_call(node: Call, source: Source) -> Node:
@@ -215,7 +215,7 @@ def _level(node: Node) -> str:
 
 def _polynomial(node: Call, source: Source) -> Numeric:
     argument, options = _arguments(node, "degree", "raw")
-    if "degree" not in options or options.get("raw") not in map(Name, ("TRUE", "True", "T")):
+    if "degree" not in options or options.get("raw") not in (Name("TRUE"), Name("True"), Name("T")):
         raise FormulaError(
             "Orthogonal polynomials are not offered. For plain powers, which give the same fitted "
             f"values, write {quote(f'poly({argument.text}, 2, raw=TRUE)')} with your degree."

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -41,6 +41,8 @@ _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_TRUTH = {"false": 0, "true": 1}
+_Entries = TypeVar("_Entries", Lazy, Indices, Mask)
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -127,20 +129,29 @@ class Cells(Evaluator):
     def _earlier(self, distance: Fraction) -> "Cells":
         return Cells(self.table, self.context, self.rows - int(distance))
 
-    def _chosen(self, entries: Any) -> Any:
+    def _chosen(self, entries: _Entries) -> _Entries:
         # Rows are distinct and in order, so the same count means the same rows, and no copy.
         return entries if len(self.rows) == len(self.table) else entries[self.rows]
 
     def _read(self, name: str) -> Value:
         column = self.table[name]
-        if isinstance(column, Categories):
-            example = Label(column.labels[0] if column.labels else "a").text
-            raise DataError(
-                f"Column `{name}` holds text such as {example}, but a number is needed. To count "
-                f"one category as 1, write I({Name(name).text} == {example})."
-            )
-        values: Lazy = self._chosen(column.values)
+        values = (
+            self._chosen(column.values)
+            if isinstance(column, Numbers)
+            else self._truths(name, column)
+        )
         return values * self.context.scales[name] if name in self.context.scales else values
+
+    def _truths(self, name: str, column: Categories) -> Lazy:
+        """TRUE and FALSE count as 1 and 0. No other text is a number."""
+        for label in column.labels:
+            if label.casefold() not in _TRUTH:
+                raise DataError(
+                    f"Column `{name}` holds text, but a number is needed. Compare it with a label "
+                    f"in quotes, as in I({Name(name).text} == {Label(label).text})."
+                )
+        truths = np.array([_TRUTH[label.casefold()] for label in column.labels], dtype=np.int8)
+        return Column.integers(truths[self._chosen(column.codes)])
 
     def categories(self, node: Node) -> Categories:
         """The value in each row as a label. Labels that occur only in other rows may be listed."""
@@ -164,7 +175,7 @@ class Cells(Evaluator):
                 return isinstance(self.table[name], Categories)
             case Call("lag", (argument, _)):
                 return self._is_text(argument)
-        return isinstance(unwrapped(node), Label)
+        return False
 
     def condition(self, node: Node) -> Value:
         return Column.integers(self.holds(node))
@@ -179,13 +190,13 @@ class Cells(Evaluator):
             case Chain(operands, ("&" | "|" as connective, *_)):
                 return self.decide(operands, Cells.holds, connective == "&")
             case Chain((left, Call("c", choices)), ("%in%",)):
-                return reduce(operator.or_, (self._compare(left, "==", x, node) for x in choices))
+                return reduce(np.logical_or, (self._compare(left, "==", x, node) for x in choices))
             case Chain(operands, relations) if is_comparison(node):
                 pairs = zip(pairwise(operands), relations, strict=True)
-                return reduce(operator.and_, (self._compare(a, r, b, node) for (a, b), r in pairs))
+                return reduce(np.logical_and, (self._compare(a, r, b, node) for (a, b), r in pairs))
         values = self.column(node)
         self.require_numbers(values, node)
-        is_true = signs(values) != 0
+        is_true: Mask = signs(values) != 0
         self.require(~is_true | (signs(values - 1) == 0), node, "a condition must be 0 or 1")
         return is_true
 
@@ -211,7 +222,8 @@ class Cells(Evaluator):
         return still_open if every else ~still_open
 
     def _compare(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
-        if self._is_text(left) or self._is_text(right):
+        has_label = any(isinstance(unwrapped(side), Label) for side in (left, right))
+        if has_label or (self._is_text(left) and self._is_text(right)):
             return self._compare_labels(left, relation, right, whole)
         difference = self.spread(self.value(left) - self.value(right))
         self.require_numbers(difference, whole)
@@ -226,11 +238,6 @@ class Cells(Evaluator):
         return outcome
 
     def _compare_labels(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
-        for side, other in ((left, right), (right, left)):
-            if not self._is_text(side) and not isinstance(unwrapped(other), Label):
-                raise DataError(
-                    f"{quote(whole.text)} compares text with a number. Put a label in quotes."
-                )
         sides = self.categories(left), self.categories(right)
         labels = sorted({*sides[0].labels, *sides[1].labels})
         if relation not in ("==", "=", "!=") and not all(map(_ISO_DATE.match, labels)):

@@ -39,9 +39,7 @@ class Coding:
 
 def check_level_count(factor: Factor, count: int) -> None:
     if count > limits.LEVELS:
-        raise LimitError(
-            f"{quote(factor.name)} has more than {limits.LEVELS:,} levels, the limit for a category."
-        )
+        raise LimitError(f"{quote(factor.name)} has more than {limits.LEVELS:,} levels, the limit.")
 
 
 def order_levels(factor: Factor, found: Collection[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from exactols.arithmetic.lazy import Lazy
 from exactols.design.cells import Cells
 from exactols.design.coding import Coding, Recipe
-from exactols.design.evaluation import total
+from exactols.design.evaluation import DomainError, total
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -34,12 +34,11 @@ _ONE, _TWO, _TEN = (Literal(Fraction(k), str(k)) for k in (1, 2, 10))
 
 def slopes(column: str, cells: Cells, plan: Plan, coding: Coding) -> list[Lazy]:
     products = Products(cells, plan, coding)
-    return [
-        cells.spread(
-            total([products.column(x) for x in _product_rule(recipe, column)], Name(column))
-        )
-        for recipe in coding.recipes
-    ]
+    try:
+        parts = [[products.column(x) for x in _product_rule(r, column)] for r in coding.recipes]
+    except DomainError as error:
+        raise DomainError(f"There is no slope in `{column}`, because {error}") from None
+    return [cells.spread(total([*terms], Name(column))) for terms in parts]
 
 
 def needed(column: str, plan: Plan, coding: Coding) -> list[Node]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
-from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.lazy import Lazy, as_lazy
 from exactols.design import derivatives, dimensions, scaling
 from exactols.design.cells import Cells, Context
 from exactols.design.coding import Coding, code
-from exactols.design.evaluation import Value, as_lazy
+from exactols.design.evaluation import Value
 from exactols.design.nodes import Name
 from exactols.design.plan import Plan, columns_in, columns_read, make_plan
 from exactols.design.rows import Rows, make_rows, recode

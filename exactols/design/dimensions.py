@@ -48,7 +48,6 @@ def _of_quotient(node: Chain, units: Mapping[str, Unit]) -> Unit | None:
     below = of_product([x for sign, x in node.steps if sign == "/"], units)
     if above is None or below is None:
         return None
-    # 100*x is no longer in x's unit, unless it averages like (a + b)/2; no label says which.
     return Unit() if above.difference() == below.difference() else above / below
 
 

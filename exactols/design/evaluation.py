@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import NoReturn, TypeAlias
+from math import ceil
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from exactols import limits
 from exactols.arithmetic import functions
 from exactols.arithmetic.columns import Column
-from exactols.arithmetic.lazy import Kind, Lazy, constant
-from exactols.arithmetic.numbers import number
+from exactols.arithmetic.lazy import Kind, Lazy, as_lazy
+from exactols.arithmetic.surds import is_numeric, sign_of
+from exactols.design import sizes
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -26,9 +28,8 @@ from exactols.design.nodes import (
     children,
     is_condition,
     quote,
-    walk,
 )
-from exactols.errors import DataError, FormulaError, LimitError, did_you_mean
+from exactols.errors import DataError, FormulaError, did_you_mean
 
 Value: TypeAlias = Fraction | Lazy
 """Constants stay fractions, so that a column plus or times one is still a fast exact column."""
@@ -42,8 +43,6 @@ LOGARITHMS = {
 FUNCTIONS = (*LOGARITHMS, "exp", "sqrt", "sin", "cos", "abs", "I")
 """The functions of one number."""
 
-_LARGEST_LOGARITHM = limits.VALUE_BITS * 693 // 1000  # log(2) is 0.693...
-
 
 class DomainError(DataError):
     """An expression has no value: the log of a negative number, or a division by zero."""
@@ -52,22 +51,30 @@ class DomainError(DataError):
 def evaluate(node: Node, lookup: Callable[[Node], Lazy]) -> Lazy:
     """The value of `node`. `lookup` gives names other than `pi`, subscripts and unknown calls."""
     check_powers(node)
-    return as_lazy(_WithLookup(lookup).value(node))
+    return _WithLookup(lookup).lazy(node)
 
 
 def rational(node: Node) -> Fraction | None:
     """The value of an expression made of numbers alone, or None if it is not a plain fraction."""
-    if any(
-        isinstance(part, Name | Subscript | Label | Call) or is_condition(part)
-        for part in walk(node)
-    ):
-        return None
-    value = Evaluator().value(node)
+    if isinstance(node, Literal):
+        return node.value
+    value = plain(Evaluator().value(node)) if _is_arithmetic(node) else None
     return value if isinstance(value, Fraction) else None
 
 
-def as_lazy(value: Value) -> Lazy:
-    return constant(value) if isinstance(value, Fraction) else value
+def _is_arithmetic(node: Node) -> bool:
+    if isinstance(node, Call) and node.function not in ("I", "abs"):
+        return False
+    if isinstance(node, Name | Subscript | Label) or is_condition(node):
+        return False
+    return all(map(_is_arithmetic, children(node)))
+
+
+def plain(value: Value) -> Value:
+    """A rational scalar as a fraction."""
+    if isinstance(value, Lazy) and value.kind is Kind.RATIONAL and not value.shape:
+        return value.fractions()[0]
+    return value
 
 
 def has_letters(value: Value) -> bool:
@@ -80,19 +87,8 @@ def signs(value: Value) -> NDArray[np.int8]:
         return np.array([(value > 0) - (value < 0)], dtype=np.int8)
     if not has_letters(value):
         return np.ravel(value.signs())
-    entries = (
-        [number(value[index]) for index in np.ndindex(value.shape)]
-        if value.shape
-        else [number(value)]
-    )
-    return np.array([_presumed_sign(entry) for entry in entries], dtype=np.int8)
-
-
-def _presumed_sign(entry: object) -> int:
-    import sympy
-
-    expression = sympy.S.One * entry
-    return 1 if expression.free_symbols else int(sympy.sign(expression))
+    entries = np.ravel(value.exact())
+    return np.array([sign_of(x) if is_numeric(x) else 1 for x in entries], dtype=np.int8)
 
 
 def unknown_function(name: str, known: Iterable[str]) -> FormulaError:
@@ -105,40 +101,24 @@ def check_powers(node: Node) -> None:
     _degree(node)
 
 
-def _degree(node: Node) -> Fraction | int:
+def _degree(node: Node) -> int:
     degrees = [_degree(child) for child in children(node)]
-    degree: Fraction | int
     match node:
-        case Name() | Subscript():
-            degree = 1
-        case Power(_, exponent) if degrees[0]:
-            degree = max(degrees[0] * max(abs(rational(exponent) or 1), 1), degrees[1])
+        case Name() | Subscript() | Call():
+            degree = max([1, *degrees])
+        case Power(_, exponent):
+            power = rational(exponent)
+            if power is not None and power.denominator == 1:
+                # A whole power of a fraction has degree 0: only its size is limited.
+                degree = degrees[0] * abs(power.numerator)
+            else:
+                degree = max(degrees[0] * ceil(abs(power or 1)), degrees[1], 1)
         case Chain(_, ("*" | "/", *_)):
             degree = sum(degrees)
         case _:
             degree = max(degrees, default=0)
-    if degree > limits.POWER:
-        raise LimitError(f"{quote(node.text)} is a power higher than {limits.POWER}, the limit.")
+    sizes.check_degree(degree, node)
     return degree
-
-
-def _bits(value: Value) -> int:
-    if isinstance(value, Fraction):
-        return max(value.numerator.bit_length(), value.denominator.bit_length())
-    # Only a column is worked out in full; any other value is enclosed, whatever its exact size.
-    return value.bits if isinstance(value, Column) else 0
-
-
-def _check_bits(bits: Fraction | int, node: Node) -> None:
-    if bits > limits.VALUE_BITS:
-        _refuse_size(node)
-
-
-def _refuse_size(node: Node) -> NoReturn:
-    raise LimitError(
-        f"{quote(node.text)} is too large or too small to compute: a value may take "
-        f"{limits.VALUE_BITS:,} bits."
-    )
 
 
 class Evaluator:
@@ -155,6 +135,9 @@ class Evaluator:
     def place(self, position: int) -> str:
         """Words for a message that say where the entry at this position comes from."""
         return ""
+
+    def lazy(self, node: Node) -> Lazy:
+        return as_lazy(self.value(node))
 
     def value(self, node: Node) -> Value:
         match node:
@@ -199,12 +182,11 @@ class Evaluator:
     def power(self, base: Value, exponent: Value, node: Node) -> Value:
         if not isinstance(exponent, Fraction):
             return self._varying_power(base, exponent, node)
-        _check_bits((_bits(base) - 1) * abs(exponent), node)
+        if isinstance(base, Lazy):
+            sizes.check_degree(abs(exponent), node)
+        sizes.check_operands(node, base, power=abs(exponent))
         if exponent < 0:
             return self.divide(Fraction(1), self.power(base, -exponent, node), node)
-        if exponent > limits.POWER and isinstance(base, Lazy):
-            self.require_numbers(base, node)
-            self._check_logarithm(functions.log(abs(base) + 1) * exponent, node)
         if exponent.denominator == 1:
             return base**exponent.numerator
         self.require_numbers(base, node)
@@ -216,27 +198,25 @@ class Evaluator:
     def _varying_power(self, base: Value, exponent: Lazy, node: Node) -> Value:
         self.require_numbers(base, node)
         self.require_numbers(exponent, node)
-        if not exponent.shape and exponent.kind is Kind.RATIONAL:
-            return self.power(base, exponent.fractions()[0], node)
+        if isinstance(fixed := plain(exponent), Fraction):
+            return self.power(base, fixed, node)
         if isinstance(exponent, Column) and isinstance(base, Fraction | Column):
             powers = exponent.fractions()
             if all(power.denominator == 1 for power in powers):
                 # 2^t and (-1)^t are rational, and must stay so for rank to be decided exactly.
                 return self._whole_powers(base, powers, node)
         self.require(signs(base) > 0, node, "this power needs a positive base")
-        self._check_logarithm(exponent * functions.log(as_lazy(base)), node)
+        sizes.check_logarithm(exponent * functions.log(as_lazy(base)), node)
         return functions.power(as_lazy(base), exponent)
 
     def _whole_powers(self, base: Fraction | Column, powers: list[Fraction], node: Node) -> Column:
-        _check_bits((_bits(base) - 1) * max(map(abs, powers), default=0), node)
+        sizes.check_column(sizes.bits(base) * sum(abs(k.numerator) for k in powers), node)
+        if sizes.bits(base) * max(map(abs, powers), default=0) > limits.VALUE_BITS:
+            raise sizes.too_large(node)
         bases = [base] * len(powers) if isinstance(base, Fraction) else base.fractions()
         pairs = list(zip(bases, map(int, powers), strict=True))
         self.require(np.array([b != 0 or k >= 0 for b, k in pairs]), node, "it divides by zero")
         return Column.of(b**k for b, k in pairs)
-
-    def _check_logarithm(self, logarithm: Lazy, node: Node) -> None:
-        if np.any((abs(logarithm) - _LARGEST_LOGARITHM).signs(strict=False) >= 0):
-            _refuse_size(node)
 
     def _call(self, node: Call) -> Value:
         if node.function == "pi" and not node.arguments:
@@ -250,14 +230,14 @@ class Evaluator:
             return argument
         self.require_numbers(argument, node)
         if node.function == "abs":
-            return abs(argument)
+            return plain(abs(as_lazy(argument)))
         if node.function == "sqrt":
             return self.power(argument, Fraction(1, 2), node)
         if node.function in LOGARITHMS:
             self.require(signs(argument) > 0, node, "it takes the log of zero or a negative number")
             return LOGARITHMS[node.function](as_lazy(argument))
         if node.function == "exp":
-            self._check_logarithm(as_lazy(argument), node)
+            sizes.check_logarithm(as_lazy(argument), node)
             return functions.exp(as_lazy(argument))
         return (functions.sin if node.function == "sin" else functions.cos)(as_lazy(argument))
 
@@ -271,19 +251,19 @@ class Evaluator:
         product = self.value(node.operands[0])
         for operator, operand in node.steps:
             factor = self.value(operand)
-            _check_bits(_bits(product) + _bits(factor), node)
+            sizes.check_operands(node, product, factor)
             product = product * factor if operator == "*" else self.divide(product, factor, node)
         return product
 
 
 def total(terms: list[Value], node: Node) -> Value:
-    """Add by halves: a lazy sum is a tree, and a long thin one would overflow the stack."""
+    """Add by halves, so that the operands of each step are of like size."""
     if len(terms) <= 1:
         return terms[0] if terms else Fraction(0)
     middle = len(terms) // 2
-    result = total(terms[:middle], node) + total(terms[middle:], node)
-    _check_bits(_bits(result), node)
-    return result
+    left, right = total(terms[:middle], node), total(terms[middle:], node)
+    sizes.check_operands(node, left, right)
+    return left + right
 
 
 class _WithLookup(Evaluator):

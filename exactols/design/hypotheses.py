@@ -3,12 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeAlias
 
 from exactols.design.evaluation import rational
 from exactols.design.formula import refuse_unquoted_names
-from exactols.design.nodes import Chain, Group, Name, Node, Power, Unary, is_condition, quote
+from exactols.design.nodes import (
+    Chain,
+    Group,
+    Literal,
+    Name,
+    Node,
+    Power,
+    Unary,
+    is_condition,
+    quote,
+)
 from exactols.design.syntax import checked_text, parse_expression, parse_list
 from exactols.errors import ExactOLSError, FormulaError, UnknownNameError, did_you_mean
 
@@ -25,7 +35,7 @@ def restrictions(text: str, terms: Sequence[str]) -> list[Restriction]:
     index = _Index(terms)
     refuse_unquoted_names(text, index.unreadable)
     found = []
-    for node in (part for node in parse_list(text) for part in _equations(node)):
+    for node in chain.from_iterable(map(_equations, parse_list(text))):
         sides = [_linear(side, index) for side in _sides(node)]
         for left, right in pairwise(sides if sides[1:] else [*sides, {}]):
             difference = _combine([(1, left), (-1, right)])
@@ -121,7 +131,7 @@ def _product(node: Chain, index: _Index) -> _Linear:
     if len(varying) != 1 or signed[varying[0]][0] == "/":
         raise _not_linear(node)
     operands = list(node.operands)
-    term, operands[varying[0]] = operands[varying[0]], parse_expression("1")
+    term, operands[varying[0]] = operands[varying[0]], Literal(Fraction(1), "1")
     multiplier = rational(Chain(tuple(operands), node.operators))
     assert multiplier is not None
     return _combine([(multiplier, _linear(term, index))])

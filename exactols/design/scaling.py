@@ -5,9 +5,10 @@ from fractions import Fraction
 from functools import reduce
 from operator import mul
 
+from exactols.arithmetic.lazy import as_lazy
 from exactols.design.cells import Context
 from exactols.design.coding import Recipe
-from exactols.design.evaluation import Evaluator, Value, as_lazy, rational, signs
+from exactols.design.evaluation import Evaluator, Value, plain, rational, signs
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -21,7 +22,6 @@ from exactols.design.nodes import (
     quote,
 )
 from exactols.design.plan import Plan
-from exactols.design.survey import plain
 from exactols.errors import OptionError
 
 _ONE = Fraction(1)
@@ -82,24 +82,28 @@ class Scaler:
                 return self._of_power(base, power, node)
             case Chain(operands, ("+" | "-", *_)):
                 return self._common(operands, node, "its parts would change by different factors")
-            case Chain(operands, ("*" | "/", *_)):
-                factor = self.of(operands[0])
-                for operator, x in node.steps:
-                    factor = factor * self.of(x) if operator == "*" else factor / self.of(x)
-                return factor
-            case Chain(operands) if is_comparison(node):
-                self._check_comparison(operands, node)
-            case Call("is.na"):
-                pass
-            case _:
-                for child in children(node):
-                    self._require_unchanged(child, node)
+            case Chain(_, ("*" | "/", *_)):
+                return self._of_product(node)
+        self._check_invariant(node)
         return _ONE
 
-    def _check_comparison(self, operands: Sequence[Node], node: Node) -> None:
-        factor = self._common(operands, node, "its sides would change by different factors")
-        if signs(factor)[0] < 0:
-            raise _refusal(node, "a negative factor would turn the comparison round")
+    def _of_product(self, node: Chain) -> Value:
+        factor = self.of(node.operands[0])
+        for operator, operand in node.steps:
+            factor = factor * self.of(operand) if operator == "*" else factor / self.of(operand)
+        return factor
+
+    def _check_invariant(self, node: Node) -> None:
+        """A comparison, a log and the like cannot be scaled, so they must not change at all."""
+        if is_comparison(node):
+            factor = self._common(
+                children(node), node, "its sides would change by different factors"
+            )
+            if signs(factor)[0] < 0:
+                raise _refusal(node, "a negative factor would turn the comparison round")
+        elif not (isinstance(node, Call) and node.function == "is.na"):
+            for child in children(node):
+                self._require_unchanged(child, node)
 
     def _require_unchanged(self, part: Node, whole: Node | None = None) -> None:
         if not _equal(self.of(part), _ONE):

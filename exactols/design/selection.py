@@ -61,7 +61,7 @@ def select(cells: Cells, plan: Plan) -> Selection:
     complete = len(used)
     if plan.weights is not None:
         used, weights = _weigh(used, plan.weights)
-    dropped = Dropped(cells.numbers[incomplete], np.count_nonzero(outside), complete - len(used))
+    dropped = Dropped(cells.numbers[incomplete], int(outside.sum()), complete - len(used))
     return Selection(used, weights, dropped)
 
 

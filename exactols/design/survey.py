@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.lazy import Lazy
 from exactols.design.cells import Cells, Context
 from exactols.design.coding import check_level_count, order_levels
-from exactols.design.evaluation import Value, total
+from exactols.design.evaluation import Value, plain, total
 from exactols.design.nodes import Call, Label, Name, Node, quote, walk
 from exactols.design.plan import Plan
 from exactols.design.selection import Dropped, require_rows, select
@@ -50,13 +50,6 @@ class Scanner:
         return self.source.map(
             function, plan.columns, labels=plan.label_columns, overlap=plan.overlap
         )
-
-
-def plain(value: Value) -> Value:
-    """A rational scalar as a fraction."""
-    if isinstance(value, Lazy) and value.kind is Kind.RATIONAL:
-        return value.fractions()[0]
-    return value
 
 
 def settle_means(scanner: Scanner) -> Context:

@@ -1,0 +1,57 @@
+"""The limits on powers and on the size of computed values, checked before the work is done."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from exactols import limits
+from exactols.arithmetic.columns import Column
+from exactols.arithmetic.lazy import Lazy
+from exactols.design.nodes import Node, quote
+from exactols.errors import LimitError
+
+_LARGEST_LOGARITHM = limits.VALUE_BITS * 693 // 1000  # log(2) is 0.693...
+
+
+def check_degree(degree: Fraction | int, node: Node) -> None:
+    if degree > limits.POWER:
+        raise LimitError(f"{quote(node.text)} is a power higher than {limits.POWER}, the limit.")
+
+
+def check_operands(node: Node, *operands: Fraction | Lazy, power: Fraction | int = 1) -> None:
+    """Refuse a sum or product of the operands, or a power of one, that could be too large."""
+    if sum(map(bits, operands)) * power > limits.VALUE_BITS:
+        raise too_large(node)
+    rows = max((len(x) for x in operands if isinstance(x, Column)), default=0)
+    if rows * limits.VALUE_BITS > limits.COLUMN_BITS:
+        # An outlier is held apart, and does not widen the other rows.
+        usual = (Column(x.parts) if isinstance(x, Column) else x for x in operands)
+        check_column(rows * sum(map(bits, usual)) * power, node)
+
+
+def check_column(total_bits: Fraction | int, node: Node) -> None:
+    if total_bits > limits.COLUMN_BITS:
+        raise LimitError(
+            f"{quote(node.text)} is too large to compute on this many rows: a column may take "
+            f"{limits.COLUMN_BITS:,} bits."
+        )
+
+
+def check_logarithm(logarithm: Lazy, node: Node) -> None:
+    """Refuse a value, known by its logarithm, that is too far from 1."""
+    if np.any((abs(logarithm) - _LARGEST_LOGARITHM).signs(strict=False) >= 0):
+        raise too_large(node)
+
+
+def bits(value: Fraction | Lazy) -> int:
+    """About the bits that an entry takes: none for ±1, and none for what is only enclosed."""
+    if isinstance(value, Fraction):
+        return (max(abs(value.numerator), value.denominator) - 1).bit_length()
+    return value.bits if isinstance(value, Column) else 0
+
+
+def too_large(node: Node) -> LimitError:
+    return LimitError(
+        f"{quote(node.text)} is too large or too small to compute: a value may take "
+        f"{limits.VALUE_BITS:,} bits."
+    )
