@@ -110,7 +110,7 @@ def _degree(node: Node) -> int:
             power = rational(exponent)
             if power is not None and power.denominator == 1:
                 # A whole power of a fraction has degree 0: only its size is limited.
-                degree = degrees[0] * abs(power.numerator)
+                degree = degrees[0] * abs(int(power))
             else:
                 degree = max(degrees[0] * ceil(abs(power or 1)), degrees[1], 1)
         case Chain(_, ("*" | "/", *_)):

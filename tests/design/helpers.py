@@ -1,0 +1,45 @@
+from fractions import Fraction
+
+from exactols.arithmetic.numbers import number
+from exactols.design.design import build_design
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
+
+DATA = {
+    "y": [3, 1, 4, 1, 5, 9],
+    "x": [1, 2, 3, 4, 5, 6],
+    "z": ["0.5", "-1", "0", "2", "1.5", "-3"],
+    "g": ["b", "a", "c", "a", "b", "c"],
+}
+
+
+def source(data, **options):
+    return open_source(data, ReadOptions(**options))
+
+
+def design(formula, data=DATA, **options):
+    return build_design(formula, source(data), **options)
+
+
+def columns(formula, data=DATA, **options):
+    """Each column but the intercept, as fractions by name."""
+    built = design(formula, data, **options)
+    found = dict(zip(built.terms, built.rows().columns, strict=True))
+    return {name: column.fractions() for name, column in found.items() if name != "Intercept"}
+
+
+def column(expression, data=DATA, **options):
+    [values] = columns(f"y ~ {expression}", data, **options).values()
+    return values
+
+
+def used(data=DATA, formula="y ~ x", **options):
+    return design(formula, data, **options).rows().numbers.tolist()
+
+
+def fractions(text):
+    return [Fraction(word) for word in text.split()]
+
+
+def floats(values):
+    return [float(number(values[row])) for row in range(len(values))]
