@@ -10,11 +10,14 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.precision import QUICK
+from exactols.arithmetic.signs import settle
 from exactols.design.binding import number_label
-from exactols.design.evaluation import DomainError, Evaluator, Value, signs
+from exactols.design.evaluation import DomainError, Evaluator, Value, signs, total
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -65,6 +68,7 @@ class Cells(Evaluator):
         self.context = context
         self.rows = np.arange(table.overlap, len(table)) if rows is None else rows
         self._columns: dict[str, Value] = {}
+        self._powers: dict[tuple[Value, int], Value] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -125,6 +129,12 @@ class Cells(Evaluator):
             case Call("mean"):
                 return self.context.means[node.text]
         return super().resolve(node)
+
+    def whole_power(self, base: Value, exponent: int) -> Value:
+        """Each power in a polynomial is one multiplication away from the one before."""
+        lower = self._powers.get((base, exponent - 1)) if isinstance(base, Column) else None
+        power = self._powers[base, exponent] = base**exponent if lower is None else lower * base
+        return power
 
     def _earlier(self, distance: Fraction) -> "Cells":
         return Cells(self.table, self.context, self.rows - int(distance))
@@ -225,17 +235,31 @@ class Cells(Evaluator):
         has_label = any(isinstance(unwrapped(side), Label) for side in (left, right))
         if has_label or (self._is_text(left) and self._is_text(right)):
             return self._compare_labels(left, relation, right, whole)
-        difference = self.spread(self.value(left) - self.value(right))
+        difference = self._difference(left, right)
         self.require_numbers(difference, whole)
+        if isinstance(difference, Column):
+            sign = difference.signs()
+        else:
+            # A few ties must not send a million other rows through exact arithmetic.
+            sign = settle([difference.at(QUICK)], difference.shape, strict=False)
+            if not sign.all():
+                sign[sign == 0] = self.where(sign == 0)._close_signs(left, right, whole)
+        outcome: Mask = _RELATIONS[relation](sign, 0)
+        return outcome
+
+    def _difference(self, left: Node, right: Node) -> Lazy:
+        return self.spread(total([self.value(left), -self.value(right)], left))
+
+    def _close_signs(self, left: Node, right: Node, whole: Node) -> NDArray[np.int8]:
+        difference = self._difference(left, right)
         try:
-            outcome: Mask = _RELATIONS[relation](difference.signs(), 0)
+            return difference.signs()
         except UndecidedError:
             place = self.place(int(np.abs(difference.signs(strict=False)).argmin()))
             raise UndecidedError(
                 f"Cannot decide {quote(whole.text)}{place}: the two sides agree up to the "
                 "precision cap. Compare the plain values instead."
             ) from None
-        return outcome
 
     def _compare_labels(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
         sides = self.categories(left), self.categories(right)

@@ -188,12 +188,15 @@ class Evaluator:
         if exponent < 0:
             return self.divide(Fraction(1), self.power(base, -exponent, node), node)
         if exponent.denominator == 1:
-            return base**exponent.numerator
+            return self.whole_power(base, exponent.numerator)
         self.require_numbers(base, node)
         self.require(signs(base) >= 0, node, "it takes a root of a negative number")
         if exponent == Fraction(1, 2):
             return functions.sqrt(as_lazy(base))
         return functions.power(as_lazy(base), exponent)
+
+    def whole_power(self, base: Value, exponent: int) -> Value:
+        return base**exponent
 
     def _varying_power(self, base: Value, exponent: Lazy, node: Node) -> Value:
         self.require_numbers(base, node)
@@ -204,12 +207,12 @@ class Evaluator:
             powers = exponent.fractions()
             if all(power.denominator == 1 for power in powers):
                 # 2^t and (-1)^t are rational, and must stay so for rank to be decided exactly.
-                return self._whole_powers(base, powers, node)
+                return self._row_powers(base, powers, node)
         self.require(signs(base) > 0, node, "this power needs a positive base")
         sizes.check_logarithm(exponent * functions.log(as_lazy(base)), node)
         return functions.power(as_lazy(base), exponent)
 
-    def _whole_powers(self, base: Fraction | Column, powers: list[Fraction], node: Node) -> Column:
+    def _row_powers(self, base: Fraction | Column, powers: list[Fraction], node: Node) -> Column:
         sizes.check_column(sizes.bits(base) * sum(abs(k.numerator) for k in powers), node)
         if sizes.bits(base) * max(map(abs, powers), default=0) > limits.VALUE_BITS:
             raise sizes.too_large(node)
