@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from exactols.arithmetic import arrays, parts
 from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.float_balls import FloatBalls
-from exactols.arithmetic.lazy import LONG, Kind, Lazy, Operand, joined
+from exactols.arithmetic.lazy import LONG, Kind, Lazy, Operand
 from exactols.arithmetic.parts import DOUBLE_BITS, Part
 from exactols.arithmetic.precision import EXACT, QUICK, working
 from exactols.arithmetic.text import to_fmpq
 
-__all__ = ["Column", "Part", "concatenate"]
+__all__ = ["Column", "Part"]
 
 _NO_OUTLIERS: Mapping[int, Fraction] = MappingProxyType({})
 _SHARED_DENOMINATOR_BITS = 128  # Past this, a rare denominator is not worth widening every row.
@@ -161,25 +161,6 @@ class Column(Lazy):
     def sum(self) -> Lazy:
         shares = [*self.outliers.values(), *map(_part_total, self.parts)]
         return Column.of(shares)[:, None].sum()
-
-
-def concatenate(pieces: Sequence[Lazy]) -> Lazy:
-    """Join vectors end to end. Columns give a column."""
-    columns = [piece for piece in pieces if isinstance(piece, Column)]
-    if len(columns) < len(pieces):
-        return joined(np.concatenate, pieces, (sum(map(len, pieces)),))
-    if len(columns) == 1:
-        return columns[0]
-    outliers, start = {}, 0
-    for column in columns:
-        outliers.update({start + row: value for row, value in column.outliers.items()})
-        start += len(column)
-    if len({tuple((p.scale, p.is_binary) for p in column.parts) for column in columns}) == 1:
-        alike = zip(*(column.parts for column in columns), strict=True)
-        merged = [Part(np.concatenate([p.mantissas for p in ps]), ps[0].scale) for ps in alike]
-        return Column(merged, outliers)
-    mantissas, scale = parts.on_one_scale([parts.add(column.parts) for column in columns])
-    return Column([Part(np.concatenate(mantissas), scale)], outliers)
 
 
 def _rational_scalar(value: Operand) -> Fraction | None:

@@ -14,18 +14,16 @@ from exactols.tables.frames import column_cells, is_instance
 from exactols.tables.grammar import Text
 from exactols.tables.numeric import is_numeric, numeric_columns
 from exactols.tables.options import ReadOptions
-from exactols.tables.scan import Array, objects, scan, scan_read_array
-from exactols.tables.table import Numbers
+from exactols.tables.scan import objects, scan, scan_read_array
+from exactols.tables.table import Array, Numbers
+
+_SEQUENCES = (list, tuple, range)
 
 
 def matrix_columns(matrix: Any, options: ReadOptions, name: str = "X") -> list[Numbers]:
     """Return the columns of an array, a frame or a list of rows. A flat sequence is one column."""
-    if (
-        type(matrix) in (np.ndarray, np.matrix, np.memmap)
-        and matrix.ndim == 2
-        and is_numeric(matrix)
-    ):
-        return _numeric_matrix(np.asarray(matrix), options, name)
+    if type(matrix) is np.ndarray and matrix.ndim == 2 and is_numeric(matrix):
+        return _numeric_matrix(matrix, options, name)
     return [
         _column(column, options, _phrase(name, position))
         for position, column in enumerate(_unread_columns(matrix, name))
@@ -37,7 +35,7 @@ def vector_column(vector: Any, options: ReadOptions, name: str = "y") -> Numbers
     columns = _unread_columns(vector, name)
     if len(columns) != 1:
         raise DataError(f"{name} must be one column, but it has {len(columns)}.")
-    return _column(columns[0], options, f"in {name}")
+    return _column(columns[0], options, name)
 
 
 def _numeric_matrix(matrix: Array, options: ReadOptions, name: str) -> list[Numbers]:
@@ -61,15 +59,14 @@ def _unread_columns(matrix: Any, name: str) -> list[Any]:
         return [matrix]
     if is_instance(matrix, "sympy", "MatrixBase"):
         matrix = matrix.tolist()
-    if is_instance(matrix, "scipy.sparse", "sparray") or is_instance(
-        matrix, "scipy.sparse", "spmatrix"
-    ):
-        matrix = matrix.toarray()
-    if isinstance(matrix, np.ndarray) and (matrix.dtype != object or matrix.ndim != 1):
-        if matrix.ndim not in (1, 2):
-            raise DataError(f"{name} must have one or two dimensions, not {matrix.ndim}.")
-        return [matrix] if matrix.ndim == 1 else [matrix[:, at] for at in range(matrix.shape[1])]
-    rows = column_cells(matrix, name)
+    if not isinstance(matrix, np.ndarray) or (matrix.dtype == object and matrix.ndim == 1):
+        return _columns_of_rows(column_cells(matrix, name), name)
+    if matrix.ndim not in (1, 2):
+        raise DataError(f"{name} must have one or two dimensions, not {matrix.ndim}.")
+    return [matrix] if matrix.ndim == 1 else [matrix[:, at] for at in range(matrix.shape[1])]
+
+
+def _columns_of_rows(rows: Array, name: str) -> list[Array]:
     if not len(rows) or not _is_row(rows[0]):
         return [rows]
     width = len(rows[0])
@@ -81,9 +78,7 @@ def _unread_columns(matrix: Any, name: str) -> list[Any]:
 
 
 def _is_row(value: object) -> bool:
-    return isinstance(value, list | tuple | range) or (
-        isinstance(value, np.ndarray) and value.ndim == 1
-    )
+    return value.ndim == 1 if isinstance(value, np.ndarray) else isinstance(value, _SEQUENCES)
 
 
 def _phrase(name: str, position: int) -> str:

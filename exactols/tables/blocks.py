@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactols.tables.scan import Array, Cells, objects
-from exactols.tables.table import Indices
+from exactols.tables.scan import Cells, objects
+from exactols.tables.table import Array, Indices
 from exactols.tables.texts import Texts
 
 
@@ -63,6 +63,7 @@ def _joined(head: Array | Texts, rest: Array | Texts) -> Array | Texts:
     if isinstance(head, Texts) and isinstance(rest, Texts):
         return rest.preceded_by(head.tolist())
     if isinstance(head, np.ndarray) and isinstance(rest, np.ndarray) and head.dtype == rest.dtype:
-        return np.ma.concatenate([head, rest])
+        masks = [np.ma.getmaskarray(head), np.ma.getmaskarray(rest)]
+        return np.ma.masked_array(np.concatenate([head, rest]), np.concatenate(masks))
     pieces = (piece.tolist() if isinstance(piece, Texts) else piece for piece in (head, rest))
     return objects(cell for piece in pieces for cell in piece)

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactols.arithmetic.columns import Column
-from exactols.arithmetic.parts import narrowed
+from exactols.arithmetic.parts import Part, narrowed
+from exactols.tables.table import Mask
 
 Integers = NDArray[np.int64]
+Exponents = NDArray[np.int16]
 
 LIMB_DIGITS = 18
 """The most decimal digits that always fit an int64."""
@@ -19,31 +23,36 @@ POWERS_OF_TEN = 10 ** np.arange(LIMB_DIGITS + 1, dtype=np.int64)
 RARE = 1_000
 """One cell in this many is rare: it may be held apart, so that it does not widen the rest."""
 
+_LOW_BITS = 62
+_LONGEST_SHIFT = 14  # A limb times 10**14 is below 2**107.
 _EXPONENT_SLACK = 4  # A rare cell this close to the others costs less among them.
-_EXPONENT_REACH = 72  # Farther from the median, each cell would add a part to every row.
+_EXPONENT_REACH = 56  # Cells farther from the median would add too many parts to every row.
 
 
 def decimal_column(
-    limbs: list[Integers], exponents: Integers, others: Mapping[int, Fraction]
+    limbs: list[Integers], exponents: Exponents, others: Mapping[int, Fraction]
 ) -> Column:
     """Return the column of `mantissa * 10**exponent`, with `others` added to their rows.
 
-    A mantissa is `sum(limb * 10**(18 * i))`, and its limbs have one sign.
+    A mantissa is `sum(limb * 10**(18 * i))`, and its limbs have one sign. They are overwritten.
     """
-    used = np.logical_or.reduce([limb != 0 for limb in limbs])
-    low, high = _usual_range(exponents if used.all() else exponents[used])
+    used = reduce(or_, (limb != 0 for limb in limbs))
+    low, high = _usual_range(exponents, used)
     unusual = (exponents < low) | (exponents > high)
-    outliers = dict(others)
+    shifts, outliers = exponents - low, dict(others)
     if unusual.any():
-        for row in np.flatnonzero(unusual & used).tolist():
+        rows = np.flatnonzero(unusual & used)
+        for row in rows.tolist():
             outliers[row] = _value([int(limb[row]) for limb in limbs], int(exponents[row]))
-        limbs = [np.where(unusual, 0, limb) for limb in limbs]
-        exponents = np.where(unusual, low, exponents)
-    parts = [
-        narrowed(mantissas, Fraction(10) ** (low + LIMB_DIGITS * place))
-        for place, mantissas in _shifted(limbs, exponents - low, high - low).items()
-    ]
-    return Column(parts, outliers=outliers)
+        for limb in limbs:
+            limb[rows] = 0
+        shifts *= ~unusual
+    first, *rest = (
+        part
+        for place, limb in enumerate(limbs)
+        for part in _shifted(limb, shifts, Fraction(10) ** (low + LIMB_DIGITS * place))
+    )
+    return Column([first, *(part for part in rest if part.mantissas.any())], outliers)
 
 
 def _value(limbs: list[int], exponent: int) -> Fraction:
@@ -51,10 +60,12 @@ def _value(limbs: list[int], exponent: int) -> Fraction:
     return mantissa * Fraction(10) ** exponent
 
 
-def _usual_range(exponents: Integers) -> tuple[int, int]:
-    """Return the least and greatest exponent, leaving out rare ones far from the rest."""
-    if not len(exponents):
+def _usual_range(exponents: Exponents, used: Mask) -> tuple[int, int]:
+    """Return the least and greatest exponent in use, leaving out rare ones far from the rest."""
+    if not used.any():
         return 0, 0
+    if exponents.max() - exponents.min() > _EXPONENT_SLACK and not used.all():
+        exponents = exponents[used]
     low, high = int(exponents.min()), int(exponents.max())
     if high - low <= _EXPONENT_SLACK:
         return low, high
@@ -69,23 +80,26 @@ def _usual_range(exponents: Integers) -> tuple[int, int]:
     return int(present[0]), int(present[-1])
 
 
-def _shifted(limbs: list[Integers], shifts: Integers, most: int) -> dict[int, Integers]:
-    """Return the limbs of `mantissa * 10**shift` by place, where `most` is the largest shift."""
+def _shifted(mantissas: Integers, shifts: Exponents, scale: Fraction) -> list[Part]:
+    """Return parts that add up to `mantissas * 10**shifts * scale`."""
+    most = int(shifts.max(initial=0))
     if most == 0:
-        return dict(enumerate(limbs))
-    if len(limbs) == 1 and int(np.abs(limbs[0]).max()) * 10**most < 2**63:
-        return {0: limbs[0] * POWERS_OF_TEN[shifts]}
-    jumps = shifts // LIMB_DIGITS
-    shifts = shifts - jumps * LIMB_DIGITS
-    divisors, factors = POWERS_OF_TEN[LIMB_DIGITS - shifts], POWERS_OF_TEN[shifts]
-    pieces = [np.zeros_like(shifts)]
-    for limb in limbs:
-        carried, kept = np.divmod(np.abs(limb), divisors)
-        signs = np.sign(limb)
-        pieces[-1] += signs * kept * factors
-        pieces.append(signs * carried)
-    shifted: dict[int, Integers] = {}
-    for jump in range(most // LIMB_DIGITS + 1):
-        for place, piece in enumerate(pieces, start=jump):
-            shifted[place] = shifted.get(place, 0) + piece * (jumps == jump)
-    return {place: limb for place, limb in shifted.items() if limb.any()}
+        return [narrowed(mantissas, scale)]
+    if most > _LONGEST_SHIFT:
+        far = shifts > _LONGEST_SHIFT
+        return [
+            *_shifted(mantissas * ~far, shifts * ~far, scale),
+            *_shifted(mantissas * far, (shifts - _LONGEST_SHIFT) * far, scale * 10**_LONGEST_SHIFT),
+        ]
+    factors = POWERS_OF_TEN.take(shifts)
+    low = mantissas * factors
+    if Part(mantissas, scale).largest * 10**most < 2**63:
+        return [narrowed(low, scale)]
+    # The product has wrapped, but its low bits are right. What is left is a multiple of 2**62
+    # below 2**107, which doubles give to within 2**56: rounding recovers the multiple exactly.
+    low <<= 64 - _LOW_BITS
+    low >>= 64 - _LOW_BITS
+    high = np.multiply(mantissas, factors, dtype=np.float64)
+    high -= low
+    high *= 2.0**-_LOW_BITS
+    return [Part(low, scale), narrowed(np.rint(high, out=high), scale * 2**_LOW_BITS)]

@@ -15,11 +15,16 @@ from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, Header, Row, find_heade
 from exactols.tables.layout import Layout, find_layout
 from exactols.tables.markup import latex_rows, markdown_rows, markup_of
 from exactols.tables.options import ReadOptions
+from exactols.tables.progress import progress
 from exactols.tables.source import MemorySource, Profile, Source
-from exactols.tables.stored import Stored, progress
+from exactols.tables.stored import Stored
 from exactols.tables.table import Indices
 
-BLOCK_CHARACTERS = 2**23
+# A block is as large as all of these allow, whether its cells and lines are short or long.
+BLOCK_ROWS = 2**17
+_BLOCK_CELLS = 2**21
+_BLOCK_CHARACTERS = 2**24
+
 _HEAD_CHARACTERS = 2**16
 
 
@@ -36,7 +41,7 @@ def text_source(stored: Stored, options: ReadOptions) -> Source:
     layout = find_layout(head, options)
     profile = _profile(layout.header, layout.notes, layout.separator)
     if stored.is_large:
-        return _StreamedText(profile, options, stored, layout)
+        return _StreamedText(profile, options, stored, layout, _block_size(head, layout.header))
     ((grid, row_numbers),) = _checked(
         _grids(stored, layout, options, stored.size), layout.header, options
     )
@@ -45,17 +50,24 @@ def text_source(stored: Stored, options: ReadOptions) -> Source:
 
 class _StreamedText(Source):
     def __init__(
-        self, profile: Profile, options: ReadOptions, stored: Stored, layout: Layout
+        self, profile: Profile, options: ReadOptions, stored: Stored, layout: Layout, size: int
     ) -> None:
         super().__init__(profile, options)
         self._stored = stored
         self._layout = layout
+        self._size = size
 
     def _blocks(self, names: Sequence[str]) -> Iterator[Block]:
         header = self._layout.header
-        grids = _grids(self._stored, self._layout, self._options, BLOCK_CHARACTERS)
-        for grid, row_numbers in _checked(grids, header, self._options):
-            yield Block({name: grid.column(header.positions[name]) for name in names}, row_numbers)
+        grids = _grids(self._stored, self._layout, self.options, self._size)
+        for grid, row_numbers in _checked(grids, header, self.options):
+            columns = grid.columns([header.positions[name] for name in names])
+            yield Block(dict(zip(names, columns, strict=True)), row_numbers)
+
+
+def _block_size(head: str, header: Header) -> int:
+    rows = min(BLOCK_ROWS, _BLOCK_CELLS // len(header.fields) + 1)
+    return min(rows * len(head) // head.count("\n"), _BLOCK_CHARACTERS)
 
 
 def _markup_source(rows: list[Row], markup: str, options: ReadOptions) -> Source:
@@ -73,9 +85,8 @@ def _profile(header: Header, notes: Sequence[str], separator: str | None) -> Pro
 def _grid_source(
     grid: Grid, row_numbers: Indices, header: Header, profile: Profile, options: ReadOptions
 ) -> Source:
-    return MemorySource(
-        profile, options, lambda name: grid.column(header.positions[name]), row_numbers
-    )
+    columns = {name: grid.column(position) for name, position in header.positions.items()}
+    return MemorySource(profile, options, columns.__getitem__, row_numbers)
 
 
 def _checked(
@@ -98,40 +109,45 @@ def _checked(
 
 def _grids(stored: Stored, layout: Layout, options: ReadOptions, size: int) -> Iterator[Grid]:
     """Yield the rows under the header, about `size` characters at a time."""
-    header, rows_before, pending = layout.header, 0, ""
-    with _lines(stored, options, skip=header.start) as text, progress(stored, stored.size) as show:
+    rows_before, characters = 0, 0
+    with (
+        _lines(stored, options, skip=layout.header.start) as text,
+        progress(stored.name, stored.size, wanted=stored.is_large) as show,
+    ):
         while rows_before != options.last_row and (chunk := _whole_lines(stored, text, size)):
-            chunk, pending = pending + chunk, ""
             wanted = options.last_row and options.last_row - rows_before
-            grid = split_regular(chunk, layout.separator, header)
-            if grid is None:
-                rows: list[Row] = []
+            while True:
                 try:
-                    rows.extend(
-                        islice(
-                            header.fitted(split_rows(chunk, layout.separator), rows_before), wanted
-                        )
-                    )
-                except csv.Error as error:
-                    pending = chunk  # A quoted field may go on in the next chunk.
-                    fault = _misquoted(rows_before + len(rows) + 1, error)
-                    if "end of data" in str(error):
-                        continue
-                    raise fault from None
-                grid = Grid.of(rows, header.width)
-            grid = grid.head(wanted)
-            rows_before += len(grid)
+                    grid = _split(chunk, layout, rows_before, wanted)
+                    break
+                except _OpenQuoteError:
+                    # A quoted field may go on in the next lines, up to the csv module's limit.
+                    if not (more := _whole_lines(stored, text, csv.field_size_limit())):
+                        raise
+                    chunk += more
+            rows_before, characters = rows_before + len(grid), characters + len(chunk)
             yield grid
-            show(text.buffer.tell())
-    if pending:
-        raise fault
+            show(characters)
 
 
-def _misquoted(row: int, error: csv.Error) -> DataError:
-    return DataError(
-        f"Row {row} has a quotation mark that is not closed where its field ends ({error}). "
-        "Close it, or write it twice if it is part of the text."
-    )
+class _OpenQuoteError(DataError):
+    """The text ends inside a quoted field."""
+
+
+def _split(chunk: str, layout: Layout, rows_before: int, wanted: int | None) -> Grid:
+    grid = split_regular(chunk, layout.separator, layout.header)
+    if grid is not None:
+        return grid.head(wanted)
+    rows: list[Row] = []
+    fitted = layout.header.fitted(split_rows(chunk, layout.separator), rows_before)
+    try:
+        rows.extend(islice(fitted, wanted))
+    except csv.Error as error:
+        raise (_OpenQuoteError if "end of data" in str(error) else DataError)(
+            f"Row {rows_before + len(rows) + 1} has a quotation mark that is not closed where its "
+            f"field ends ({error}). Close it, or write it twice if it is part of the text."
+        ) from None
+    return Grid.of(rows, layout.header.width)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What the cells of a column show. Evidence adds over blocks, so decisions are for whole columns."""
+"""What a column's cells show. Evidence adds over blocks, so decisions are for whole columns."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -12,7 +12,6 @@ class Trait(Enum):
     """What a number shows."""
 
     NUMBER = auto()
-    LETTERS = auto()
     BRACKETS = auto()
     NO_UNIT = auto()
     POINT = auto()

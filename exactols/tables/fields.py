@@ -8,14 +8,15 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from exactols.tables.header import Header, Row
-from exactols.tables.table import Indices, Mask
-from exactols.tables.texts import WIDEST, Bytes, Texts, following, padded
+from exactols.tables.numeric import transposed
+from exactols.tables.table import Mask
+from exactols.tables.texts import PADDING, Bytes, Offsets, Texts, following, padded, words_at
 
 SPACES = " "
 ALIGNED = "  "
@@ -25,31 +26,45 @@ _FIELDS = {
     SPACES: re.compile(r'"([^"]*)"(?![^ \t])|([^ \t\n]+)'),
     ALIGNED: re.compile(r'"([^"]*)"(?![^ \t])|([^ \t\n]+(?: [^ \t\n]+)*)'),
 }
+_CACHED_CELLS = 32_768
 _NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Rows of `width` cells each, one row after another."""
+    """Rows of equally many cells, whose spans in the buffer are held column by column."""
 
-    cells: Texts
-    width: int
+    buffer: bytes
+    starts: Offsets
+    ends: Offsets
 
     @staticmethod
     def of(rows: Iterable[Row], width: int) -> "Grid":
         """Return these rows."""
-        return Grid(Texts.of(list(chain.from_iterable(rows))), width)
+        cells = Texts.of(list(chain.from_iterable(rows)))
+        return Grid(cells.buffer, _by_column(cells.starts, width), _by_column(cells.ends, width))
 
     def __len__(self) -> int:
-        return len(self.cells) // self.width
+        return int(self.starts.shape[1])
 
     def column(self, position: int) -> Texts:
         """Return the cells at one position of every row."""
-        return self.cells[position :: self.width]
+        return Texts(self.buffer, self.starts[position], self.ends[position])
+
+    def columns(self, positions: list[int]) -> list[Texts]:
+        """Return several columns, going through the buffer once for all of them."""
+        heads = np.empty((len(positions), len(self)), np.uint64)
+        step = max(_CACHED_CELLS // len(self.starts), 1)
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            heads[:, rows] = words_at(self.buffer, self.starts[positions, rows])
+        return [
+            replace(self.column(at), heads=head) for at, head in zip(positions, heads, strict=True)
+        ]
 
     def head(self, length: int | None) -> "Grid":
         """Return the first rows, or all if `length` is None."""
-        return self if length is None else Grid(self.cells[: length * self.width], self.width)
+        return Grid(self.buffer, self.starts[:, :length], self.ends[:, :length])
 
 
 def split_rows(text: str, separator: str) -> Iterator[Row]:
@@ -70,48 +85,61 @@ def split_regular(text: str, separator: str, header: Header) -> Grid | None:
     if separator == ALIGNED or (separator == SPACES and has_quotes):
         return None
     buffer = padded(text)
-    data = np.frombuffer(buffer, np.uint8)[:-WIDEST]
+    data = np.frombuffer(buffer, np.uint8)[:-PADDING]
     width = len(header.fields)
     if separator == SPACES:
         spans = _spaced_spans(data, width)
     else:
         spans = _delimited_spans(data, ord(separator), width, has_quotes=has_quotes)
-    return None if spans is None else Grid(Texts(buffer, *spans), width)
+    return None if spans is None else Grid(buffer, *spans)
 
 
-def _spaced_spans(data: Bytes, width: int) -> tuple[Indices, Indices] | None:
+def _by_column(offsets: Offsets, width: int) -> Offsets:
+    return transposed(offsets.reshape(-1, width), np.int32)
+
+
+def _spaced_spans(data: Bytes, width: int) -> tuple[Offsets, Offsets] | None:
     solid = (data != _SPACE) & (data != _TAB) & (data != _NEWLINE)
     edges = np.flatnonzero(np.diff(solid, prepend=False))
     starts, ends = edges[::2], edges[1::2]
     counts = np.diff(np.searchsorted(starts, np.flatnonzero(data == _NEWLINE)), prepend=0)
-    return (starts, ends) if ((counts == width) | (counts == 0)).all() else None
+    if not ((counts == width) | (counts == 0)).all():
+        return None
+    return _by_column(starts, width), _by_column(ends, width)
 
 
 def _delimited_spans(
     data: Bytes, separator: int, width: int, *, has_quotes: bool
-) -> tuple[Indices, Indices] | None:
+) -> tuple[Offsets, Offsets] | None:
     is_end = data == _NEWLINE
     lines = np.count_nonzero(is_end)
     is_end |= data == separator
     if has_quotes:
         is_quote = data == _QUOTE
         is_end &= ~np.logical_xor.accumulate(is_quote)
-    ends = np.flatnonzero(is_end)
-    if len(ends) != lines * width or (data[ends[width - 1 :: width]] != _NEWLINE).any():
+    if np.count_nonzero(is_end) != lines * width:
         return None
-    starts = following(ends)
+    ends = _by_column(np.flatnonzero(is_end), width)
+    if (data[ends[-1]] != _NEWLINE).any():
+        return None
+    starts = np.empty_like(ends)
+    starts[0] = following(ends[-1])
+    np.add(ends[:-1], 1, out=starts[1:])
+    if _has_blank_row(data, separator, starts[0]):
+        return None
     if has_quotes:
-        quoted = np.flatnonzero(is_quote[starts])
-        if 2 * len(quoted) != np.count_nonzero(is_quote) or not is_quote[ends[quoted] - 1].all():
+        quoted = is_quote[starts]
+        starts += quoted
+        ends -= quoted
+        paired = is_quote[ends[quoted]].all() and (starts <= ends).all()
+        if not paired or 2 * np.count_nonzero(quoted) != np.count_nonzero(is_quote):
             return None
-        starts[quoted] += 1
-        ends[quoted] -= 1
-    return None if _has_blank_row(data, separator, starts[::width]) else (starts, ends)
+    return starts, ends
 
 
-def _has_blank_row(data: Bytes, separator: int, row_starts: Indices) -> bool:
+def _has_blank_row(data: Bytes, separator: int, row_starts: Offsets) -> bool:
     def is_filler(values: Bytes) -> Mask:
-        return (values <= _SPACE) | (values == separator) | (values == _QUOTE)
+        return np.logical_or(values <= _SPACE, (values == separator) | (values == _QUOTE))
 
     if not is_filler(data[row_starts]).any():
         return False

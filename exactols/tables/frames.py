@@ -10,9 +10,9 @@ from exactols.errors import DataError
 from exactols.tables.blocks import numbered
 from exactols.tables.names import checked_names, column_phrase
 from exactols.tables.options import ReadOptions
-from exactols.tables.scan import Array, objects
+from exactols.tables.scan import objects
 from exactols.tables.source import MemorySource, Profile, Source
-from exactols.tables.table import Table, common_length
+from exactols.tables.table import Array, Table, common_length
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -76,7 +76,7 @@ def column_cells(column: Any, phrase: str) -> Array:
             raise DataError(
                 f"Cannot use {phrase}: it must have one dimension, but its shape is {column.shape}."
             )
-        return column
+        return np.asanyarray(column)
     if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
         raise DataError(
             f"Cannot use {phrase}: it must be a sequence of values, not {type(column).__name__}."
@@ -112,16 +112,14 @@ def _pandas_cells(array: Any) -> Array:
     import pandas as pd
 
     if isinstance(array, pd.Categorical):
-        labels = np.append(objects(_pandas_cells(array.categories.array)), None)
-        return labels[array.codes]
-    if isinstance(array, pd.arrays.SparseArray):
-        return array.to_dense()
-    if pd.api.types.is_numeric_dtype(array.dtype) and array.dtype.kind in "biuf":
+        labels = objects([*_pandas_cells(array.categories.array), None])
+        return labels[np.asarray(array.codes, np.intp)]
+    if isinstance(array, pd.arrays.SparseArray) or type(array) is pd.arrays.NumpyExtensionArray:
+        return np.asarray(array)
+    if array.dtype.kind in "biuf":
         dtype = array.dtype.numpy_dtype
-        if isinstance(array, pd.arrays.NumpyExtensionArray):
-            return np.asarray(array)
         return np.ma.masked_array(array.to_numpy(dtype, na_value=dtype.type(0)), array.isna())
-    return array.to_numpy(object, na_value=None)
+    return np.asarray(array.to_numpy(object, na_value=None))
 
 
 def is_categorical_type(dtype: Any) -> bool:
@@ -136,7 +134,7 @@ def _polars_cells(series: Any) -> Array:
 
     dtype = series.dtype
     if dtype.is_float():
-        return series.to_numpy()
+        return np.asarray(series.to_numpy())
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         return np.ma.masked_array(
             series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy()

@@ -1,4 +1,4 @@
-"""The one grammar of text cells. It never looks at a digit's value, so it can judge a whole shape."""
+"""The one grammar of text cells. It ignores the digits' values, so it can judge a whole shape."""
 
 import re
 import unicodedata

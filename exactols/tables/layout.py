@@ -4,6 +4,7 @@ import csv
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from exactols.tables.fields import ALIGNED, SPACES, split_rows
@@ -19,6 +20,7 @@ _SEPARATORS = {
     SPACES: "spaces",
     ALIGNED: "aligned spaces",
 }
+_SPACED = (SPACES, ALIGNED)
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?\n')
 _JUDGED_FIELDS = 50
 
@@ -40,24 +42,35 @@ class _Reading:
     rows: list[Row]
     header: Header
 
-    def merit(self) -> tuple[bool, bool, bool, float, float]:
+    @cached_property
+    def body(self) -> list[Row]:
+        return [row for row in self.rows[self.header.start :] if not is_blank(row)]
+
+    def divides(self) -> bool:
+        """Return whether the separator makes a table of several columns."""
+        names = self.header.fields[:_JUDGED_FIELDS]
+        # In a lone column of decimal commas, the name looks like a title and 1,5 like two names.
+        if self.header.titles and all(is_number(name) for name in names if name):
+            return False
+        return self.header.width > 1 and (self._splits_body() or self.separator not in _SPACED)
+
+    def merit(self) -> tuple[bool, bool, bool, bool, float, float]:
         """Return how well the separator explains the text; the greatest is best."""
-        fields = self.header.fields
-        body = [row for row in self.rows[self.header.start :] if not is_blank(row)]
-        fitting = [row for row in body if self.header.fits(row)]
+        fitting = [row for row in self.body if self.header.fits(row)]
         cells = [cell for row in fitting for cell in row[:_JUDGED_FIELDS] if cell.strip()]
-        mostly_fit = 2 * len(fitting) >= len(body)
-        # Under the wrong separator, the true header looks like a title and a data row like names.
-        is_doubtful = self.header.titles > 0 and holds_values(fields[:_JUDGED_FIELDS])
-        is_numeric = all(is_number(name) for name in fields[:_JUDGED_FIELDS] if name)
-        divides = self.header.width > 1 and not (is_doubtful and is_numeric)
+        # Under the wrong separator, the true header is skipped and a row of data taken for it.
+        is_doubtful = self.header.titles and holds_values(self.header.fields[:_JUDGED_FIELDS])
         return (
-            divides,
-            divides and not is_doubtful,
-            self.separator not in (SPACES, ALIGNED) and (mostly_fit or self.separator != "|"),
+            self.divides(),
+            not is_doubtful,
+            self._splits_body(),
+            self.separator not in _SPACED,
             round(sum(map(is_number, cells)) / max(len(cells), 1), 1),
-            len(fitting) / max(len(body), 1),
+            len(fitting) / max(len(self.body), 1),
         )
+
+    def _splits_body(self) -> bool:
+        return 2 * sum(len(row) > 1 for row in self.body) >= len(self.body)
 
 
 def find_layout(head: str, options: ReadOptions) -> Layout:
@@ -66,11 +79,11 @@ def find_layout(head: str, options: ReadOptions) -> Layout:
     if hint := _EXCEL_HINT.match(head):
         separator, skipped, head = separator or hint[1], 1, head[hint.end() :]
     if separator:
-        separators = [SPACES, ALIGNED] if separator == SPACES else [separator]
+        separators = [*_SPACED] if separator == SPACES else [separator]
     else:
         separators = [other for other in _SEPARATORS if other in head] or ["\t"]
     best = max((_read(head, other, options) for other in separators), key=_Reading.merit)
-    if not separator and not best.merit()[0]:
+    if not separator and not best.divides():
         best = _read(head, "\t", options)  # One column, whose cells may hold commas.
     lines = sum(1 + "".join(row).count("\n") for row in best.rows[: best.header.start])
     notes = best.header.notes
@@ -102,7 +115,7 @@ def _aligned_with_rows(header: Header, rows: list[Row], lines: list[str], separa
     if first == "#" and len(body[0]) == len(rest):
         return replace(header, fields=tuple(rest))
     # Other rows may be one field too long by mistake, so the text must look as R writes it.
-    is_printed = separator in (SPACES, ALIGNED) and lines[header.start - 1].startswith(" ")
+    is_printed = separator in _SPACED and lines[header.start - 1].startswith(" ")
     is_written = lines[header.start - 1].startswith('"') and lines[header.start].startswith('"')
     is_named = len({row[0] for row in body}) == len(body)
     is_longer = 2 * sum(len(row) == len(header.fields) + 1 and row[-1] != "" for row in body) > len(

@@ -12,12 +12,12 @@ _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|`)(.+)\1")
 _MATHS = re.compile(r"\$([^$]++)\$|\\\((.+)\\\)")
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+_ARGUMENT = rf"\s*+(?:\[[^][]*+\])?{_GROUP}"
 _BEGIN = re.compile(
-    rf"\\begin\{{(?:tabular[*xy]?|longtable|array|tblr)\}}(?:\s*+(?:\[[^][]*+\]|{_GROUP})){{0,3}}?"
-    r"(?![\[{])"
+    rf"\\begin\{{(?:tabular[*xy]\}}{_ARGUMENT}|(?:tabular|longtable|array|tblr)\}}){_ARGUMENT}"
 )
 _END = re.compile(r"\\end\{(?:tabular[*xy]?|longtable|array|tblr)\}")
-_LATEX_ROW = re.compile(r"^[^&\n]*+&.*\\\\", re.MULTILINE)
+_LATEX_ROW = re.compile(r"^[^&\n]*+&.*\\\\ *+(?:\\[a-z]++ *+)?$", re.MULTILINE)
 _ROW_END = re.compile(r"\\\\(?:\[[^][]*+\])?|\\tabularnewline")
 _COMMENT = re.compile(r"(?<![\\0-9])%.*")
 _DECORATION = re.compile(
@@ -63,7 +63,7 @@ def markdown_rows(text: str) -> list[Row]:
     end = barred[-1] + 1
     while end < len(lines) and is_number(lines[end]):  # A short last row is a fault, not prose.
         end += 1
-    rows = []
+    rows: list[Row] = []
     for line in lines[barred[0] : end]:
         # After the first rule, a line of single dashes is a row of missing values.
         if _RULE.fullmatch(line) and (len(rows) <= 1 or "--" in line):

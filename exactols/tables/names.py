@@ -46,7 +46,7 @@ def resolve_name(wanted: str, names: Sequence[str]) -> str:
         )
     hint = did_you_mean(name, names) or f" The columns are {listed(names)}."
     if 2 * sum(map(is_number, names)) >= len(names):
-        hint += " Each variable needs a column with its name on top; --header names them if the file does not."
+        hint += " Each variable needs a column with its name on top: add them, or use --header."
     raise DataError(f"The data has no column `{wanted}`.{hint}")
 
 

@@ -8,51 +8,55 @@ a sample and tested on every cell. The cells that fail take the general search o
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from exactols.arithmetic.columns import Column, Part
-from exactols.tables.decimals import decimal_column
+from exactols.tables.decimals import Exponents, Integers, decimal_column
 from exactols.tables.shortest import Floats, shortest_decimals
-from exactols.tables.table import Indices, Mask, Numbers, Rounding
+from exactols.tables.table import Array, Indices, Mask, Numbers, Rounding
+from exactols.tables.threads import map_in_threads
 
 _EXACT_POWERS = {2: 5, 4: 11, 8: 23}  # How many powers of ten a float of so many bytes holds.
 _POWERS = np.array([float(10**places) for places in range(23)])
-_BLOCK_CELLS = 16_384
+_BLOCK_CELLS = 65_536
 _SAMPLE_ROWS = 16
 
 
-def is_numeric(array: NDArray[Any]) -> bool:
+def is_numeric(array: Array) -> bool:
     """Return whether `numeric_columns` reads this array."""
     if array.dtype == np.uint64:
         return bool(array.max(initial=0) < 2**63)
     return array.dtype.kind in "biuf" and array.itemsize <= 8
 
 
-def numeric_columns(matrix: NDArray[Any], *, binary: bool) -> list[Numbers]:
+def numeric_columns(matrix: Array, *, binary: bool) -> list[Numbers]:
     """Return the columns of a two-dimensional array. Cells that are not finite are missing."""
     if matrix.dtype.kind != "f" or not matrix.size:
-        columns = _transposed(matrix, np.int64)
+        columns = transposed(matrix, np.int64)
         return [Numbers(Column.integers(column)) for column in columns]
     if binary:
         rounding = Rounding(relative=_unit_roundoff(matrix))
-        return [_stored(column, rounding) for column in _transposed(matrix, np.float64)]
-    with np.errstate(all="ignore"):
-        return _printed(matrix)
+        return [_stored(column, rounding) for column in transposed(matrix, np.float64)]
+    return _printed(matrix)
 
 
-def _row_blocks(matrix: NDArray[Any]) -> Iterator[slice]:
-    step = max(_BLOCK_CELLS // max(matrix.shape[1], 1), 64)
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
-
-
-def _transposed(matrix: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+def transposed(matrix: Array, dtype: DTypeLike) -> Array:
+    """Return a copy of the columns, each contiguous."""
     columns = np.empty(matrix.shape[::-1], dtype)
-    for rows in _row_blocks(matrix):
+    for rows in _blocks(matrix, range(len(matrix))):
         columns[:, rows] = matrix[rows].T
     return columns
+
+
+def _block_rows(matrix: Array) -> int:
+    return max(_BLOCK_CELLS // max(matrix.shape[1], 1), 64)
+
+
+def _blocks(matrix: Array, rows: range) -> Iterator[slice]:
+    step = _block_rows(matrix)
+    return (slice(start, min(start + step, rows.stop)) for start in rows[::step])
 
 
 def _unit_roundoff(floats: Floats) -> Fraction:
@@ -68,32 +72,41 @@ def _stored(column: Floats, rounding: Rounding) -> Numbers:
 
 
 def _printed(matrix: Floats) -> list[Numbers]:
-    places, dtype = _guess_places(matrix)
+    places, is_short, dtype = _guess_places(matrix)
+    if not is_short.all():
+        columns = zip(transposed(matrix, matrix.dtype), is_short, strict=True)
+        return list(map_in_threads(_printed_column, columns, parallel=_is_large(matrix)))
     mantissas, misfits = _short_decimals(matrix, places, dtype)
     if misfits is None:
-        return [_short_column(*column) for column in zip(mantissas, places.tolist(), strict=True)]
-    # Where most cells fit, the few others are cheaper to pick out than the matrix is to copy.
-    columns = (
-        _transposed(matrix, matrix.dtype) if np.count_nonzero(misfits) > len(matrix) else matrix.T
-    )
-    return [
-        _mixed_column(*column)
-        for column in zip(columns, mantissas, places.tolist(), misfits, strict=True)
-    ]
+        return [*map(_short_column, mantissas, places.tolist())]
+    return [*map(_mixed_column, matrix.T, mantissas, places.tolist(), misfits)]
 
 
-def _guess_places(matrix: Floats) -> tuple[Indices, DTypeLike]:
-    """Return the usual decimal places of each column, and an integer type for the mantissas."""
+def _printed_column(column: tuple[Floats, bool]) -> Numbers:
+    values, is_short = column
+    if is_short:
+        return numeric_columns(values[:, None], binary=False)[0]
+    if np.isfinite(values).all() and values.all():
+        mantissas, exponents = shortest_decimals(values)
+        rounding = _rounding(values, mantissas, exponents)
+        return Numbers(decimal_column([mantissas], exponents, {}), rounding=rounding)
+    return _mixed_column(values, np.zeros(len(values), np.int8), 0, values != 0)
+
+
+@np.errstate(all="ignore")
+def _guess_places(matrix: Floats) -> tuple[Indices, Mask, DTypeLike]:
+    """Return each column's usual places, whether it is of short decimals, and a type for them."""
     sample = matrix[:: max(len(matrix) // _SAMPLE_ROWS, 1)]
     powers = _POWERS[: _EXACT_POWERS[matrix.itemsize], None, None]
     scaled = np.rint(sample * powers)
     fits = (scaled / powers).astype(matrix.dtype, copy=False) == sample
     fits &= np.abs(scaled) <= 10 ** np.finfo(matrix.dtype).precision
+    is_short = 2 * (fits.any(axis=0) | np.isnan(sample)).sum(axis=0) > len(sample)
     needed = np.sort(fits.argmax(axis=0), axis=0)
     # The longest of the sample may be one awkward cell.
     places = needed[max(len(sample) - 2, 0)]
     largest = np.fmax.reduce(np.abs(sample) * _POWERS[places], axis=None)
-    return places, np.int64 if largest > 2**28 else np.int32
+    return places, is_short, np.int64 if largest > 2**28 else np.int32
 
 
 def _short_decimals(
@@ -101,28 +114,38 @@ def _short_decimals(
 ) -> tuple[NDArray[np.signedinteger], Mask | None]:
     """Return each column's mantissas at these places, and which cells they do not give back."""
     mantissas = np.empty(matrix.shape[::-1], dtype)
-    misfits = None
+    misfits = np.zeros(mantissas.shape, np.bool_)  # Costs nothing until it is written to.
     largest = 10 ** np.finfo(matrix.dtype).precision
-    # Whole blocks of powers, because NumPy broadcasts a short row slowly.
-    powers = np.empty_like(matrix[next(_row_blocks(matrix))], np.float64)
+    # A whole block of powers, because NumPy broadcasts a short row slowly.
+    powers = np.empty_like(matrix[: _block_rows(matrix)], np.float64)
     powers[:] = _POWERS[places]
-    scratch = np.empty_like(powers)
-    for rows in _row_blocks(matrix):
-        block = matrix[rows]
-        power, scaled = powers[: len(block)], scratch[: len(block)]
-        np.rint(np.multiply(block, power, out=scaled), out=scaled)
-        if largest < np.iinfo(mantissas.dtype).max:
-            scaled.clip(-largest, largest, out=scaled)
-        integers = scaled.astype(dtype)  # What overflows here fails the test below.
-        mantissas[:, rows] = integers.T
-        scaled[:] = integers
-        scaled /= power
-        wrong = scaled.astype(matrix.dtype, copy=False) != block
-        if wrong.any():
-            if misfits is None:
-                misfits = np.zeros(mantissas.shape, np.bool_)
-            misfits[:, rows] = wrong.T
-    return mantissas, misfits
+
+    @np.errstate(all="ignore")
+    def all_fit(share: range) -> bool:
+        scratch, fit = np.empty_like(powers), True
+        for rows in _blocks(matrix, share):
+            block = matrix[rows]
+            power, scaled = powers[: len(block)], scratch[: len(block)]
+            np.rint(np.multiply(block, power, out=scaled), out=scaled)
+            if largest < 2 ** (8 * mantissas.itemsize):
+                scaled.clip(-largest, largest, out=scaled)
+            integers = scaled.astype(dtype)  # What overflows here fails the test below.
+            mantissas[:, rows] = integers.T
+            scaled[:] = integers
+            scaled /= power
+            wrong = scaled.astype(matrix.dtype, copy=False) != block
+            if wrong.any():
+                misfits[:, rows], fit = wrong.T, False
+        return fit
+
+    middle = len(matrix) // 2 if _is_large(matrix) else len(matrix)
+    shares = filter(None, [range(middle), range(middle, len(matrix))])
+    fit = list(map_in_threads(all_fit, shares, parallel=_is_large(matrix)))
+    return mantissas, None if all(fit) else misfits
+
+
+def _is_large(matrix: Floats) -> bool:
+    return matrix.size >= 16 * _BLOCK_CELLS
 
 
 def _short_column(
@@ -139,15 +162,21 @@ def _mixed_column(
     rows = np.flatnonzero(misfits)
     mantissas[rows] = 0
     finite = np.isfinite(values[rows])
-    missing = None if finite.all() else ~np.isfinite(values)
-    rows = rows[finite]
+    missing = None
+    if not finite.all():
+        missing = np.zeros(len(values), np.bool_)
+        missing[rows[~finite]] = True
+        rows = rows[finite]
     if not len(rows):
         return _short_column(mantissas, places, missing)
     digits, powers = shortest_decimals(values[rows])
-    limb, exponents = mantissas.astype(np.int64), np.full(len(values), -places)
+    limb, exponents = mantissas.astype(np.int64), np.full(len(values), -places, np.int16)
     limb[rows], exponents[rows] = digits, powers
-    if np.abs(digits).max() >= 10 ** np.finfo(values.dtype).precision:
-        rounding = Rounding(relative=_unit_roundoff(values))
-    else:
-        rounding = Rounding.to_places(-int(exponents.min()))
+    rounding = Rounding.to_places(places) | _rounding(values, digits, powers)
     return Numbers(decimal_column([limb], exponents, {}), missing, rounding=rounding)
+
+
+def _rounding(values: Floats, mantissas: Integers, exponents: Exponents) -> Rounding:
+    if Part(mantissas, Fraction(1)).largest >= 10 ** np.finfo(values.dtype).precision:
+        return Rounding(relative=_unit_roundoff(values))
+    return Rounding.to_places(-int(exponents.min()))

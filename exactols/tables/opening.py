@@ -16,6 +16,7 @@ from exactols.tables.source import Source
 from exactols.tables.stored import Stored
 from exactols.tables.table import Table
 
+_LAYOUT_OPTIONS = ["delimiter", "sheet", "skip", "header", "last_row"]
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it, or pipe it in with `-` as the file",
@@ -39,6 +40,7 @@ def open_source(data: Any, options: ReadOptions) -> Source:
         stored = Stored.of_stream("the open file", cast(IO[Any], data))
         is_text = isinstance(data, io.TextIOBase)
         return _file_source(stored, replace(options, encoding="utf-8") if is_text else options)
+    _refuse_options(options, _LAYOUT_OPTIONS, "data that is already in columns")
     return _frame_source(data, options)
 
 
@@ -64,11 +66,11 @@ def _file_source(stored: Stored, options: ReadOptions) -> Source:
         from exactols.tables.workbook import workbook_source
 
         return workbook_source(stored, options)
-    if options.sheet is not None:
-        raise OptionError(f"--sheet is for xlsx workbooks, and {stored.name} is not one.")
+    _refuse_options(options, ["sheet"], f"{stored.name}, which is not a workbook")
     if start.startswith(b"PAR1\x15"):
         from exactols.tables.parquet import parquet_source
 
+        _refuse_options(options, _LAYOUT_OPTIONS, "a Parquet file")
         return parquet_source(stored, options)
     for signature, description in _UNREAD_FORMATS.items():
         if start.startswith(signature):
@@ -76,6 +78,12 @@ def _file_source(stored: Stored, options: ReadOptions) -> Source:
     from exactols.tables.delimited import text_source
 
     return text_source(stored, options)
+
+
+def _refuse_options(options: ReadOptions, names: list[str], data: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise OptionError(f"The option {name} does not apply to {data}.")
 
 
 def _frame_source(data: Any, options: ReadOptions) -> Source:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind
@@ -20,10 +18,9 @@ from exactols.tables.grammar import Text
 from exactols.tables.numeric import is_numeric, numeric_columns
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan_text import scan_texts
-from exactols.tables.table import Categories, Numbers, stacked_categories, stacked_numbers
+from exactols.tables.table import Array, Categories, Numbers, stacked_categories, stacked_numbers
 from exactols.tables.texts import Texts
 
-Array = NDArray[Any]
 Cells = Array | Texts | Numbers | Categories
 """A column as a source holds it. An array may be masked, or hold Python objects."""
 

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from exactols.tables.decimals import Integers
+from exactols.tables.decimals import Exponents, Integers
 from exactols.tables.table import Mask
 
 Floats = NDArray[np.floating]
@@ -22,16 +22,16 @@ Doubles = NDArray[np.float64]
 _MOST_DIGITS = {2: 5, 4: 9, 8: 17}  # By the bytes of a float.
 _MARGIN = 1e-9
 _DECADES = 250  # Within 10**±250, no product below overflows or loses bits to underflow.
-_CHUNK = 8_192  # Small enough that the temporaries stay in the cache.
+_CHUNK = 16_384  # Small enough that the temporaries stay in the cache.
 
 
-def shortest_decimals(values: Floats) -> tuple[Integers, Integers]:
+def shortest_decimals(values: Floats) -> tuple[Integers, Exponents]:
     """Return mantissas and exponents of ten for finite, nonzero floats.
 
     A mantissa within its type's precision (15 digits for a double) has no trailing zeros.
     """
     mantissas = np.empty(len(values), np.int64)
-    exponents = np.empty(len(values), np.int64)
+    exponents = np.empty(len(values), np.int16)
     proved = np.empty(len(values), np.bool_)
     with np.errstate(all="ignore"):
         for start in range(0, len(values), _CHUNK):
@@ -41,7 +41,7 @@ def shortest_decimals(values: Floats) -> tuple[Integers, Integers]:
     if len(unproved):
         distinct, codes = np.unique(np.abs(values[unproved]), return_inverse=True)
         mantissas[unproved], exponents[unproved] = np.array([*map(_printed, distinct)])[codes].T
-    mantissas *= 1 - 2 * np.signbit(values).view(np.int8)
+    mantissas *= 1 - 2 * (values < 0).view(np.int8)
     return mantissas, exponents
 
 
@@ -66,8 +66,10 @@ def _search(values: Floats) -> tuple[Integers, Integers, Mask]:
     # Below a power of two the floats are closer together, and subnormals are evenly spaced.
     proved &= (doubles != binades) & (values > info.smallest_normal)
 
-    best = np.zeros_like(offset)
-    for step in (10.0**place for place in range(digits - info.precision + 1)):
+    # With the most digits, the nearest integer is always within reach.
+    best = np.rint(offset)
+    proved &= np.abs(best - offset) < 0.5 - _MARGIN
+    for step in (10.0**place for place in range(1, digits - info.precision + 1)):
         nearest = np.rint(offset * (1 / step)) * step
         distance = np.abs(nearest - offset)
         inside = distance < reach

@@ -20,6 +20,7 @@ from exactols.tables.scan import Cells
 from exactols.tables.styles import Style
 from exactols.tables.table import Categories, Indices, Table, stacked_tables
 from exactols.tables.task import Key, Outcome, Task, evidence_of, scan_column
+from exactols.tables.threads import map_in_threads
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ class Source(ABC):
     def __init__(self, profile: Profile, options: ReadOptions) -> None:
         self.names = profile.names
         self._profile = profile
-        self._options = options
+        self.options = options
         self._styles: dict[tuple[str, bool], Style] = {}
         self._inferred: dict[str, set[str]] = {}
 
@@ -57,7 +58,8 @@ class Source(ABC):
 
     def _run(self, task: Callable[[Block], T], names: Sequence[str], overlap: int) -> Iterable[T]:
         """Return the task's result for each block, in order."""
-        return map(task, with_overlap(self._blocks(names), overlap))
+        blocks = with_overlap(self._blocks(names), overlap)
+        return map_in_threads(task, blocks, parallel=self.streams)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -79,11 +81,11 @@ class Source(ABC):
         undecided = sorted(set(resolved.values()) - found)
         for block in self._blocks(undecided) if undecided else ():
             for name in list(undecided):
-                evidence = scan_column(block, name, self._options).evidence
-                styles.check(column_phrase(name), evidence, self._options, as_labels=False)
+                evidence = scan_column(block, name, self.options).evidence
+                styles.check(column_phrase(name), evidence, self.options, as_labels=False)
                 if not styles.is_blank(evidence):
                     undecided.remove(name)
-                    if not styles.style_of(evidence, self._options, as_labels=False).numeric:
+                    if not styles.style_of(evidence, self.options, as_labels=False).numeric:
                         found.add(name)
             if not undecided:
                 break
@@ -106,8 +108,8 @@ class Source(ABC):
         The function must have no side effects: it may see a block twice, or run on other machines.
         """
         wanted = {column: self._key(column, labels) for column in (*columns, *labels)}
-        sums = self._profile.may_hold_totals and not self._options.keep_totals
-        task = Task(function, wanted, dict(self._styles), self._options, sums)
+        sums = self._profile.may_hold_totals and not self.options.keep_totals
+        task = Task(function, wanted, dict(self._styles), self.options, sums)
         outcomes, evidence = self._attempt(task, overlap)
         settled = self._settle(evidence)
         if not all(outcome.agrees_with(settled) for outcome in outcomes):
@@ -127,9 +129,9 @@ class Source(ABC):
         for outcome in self._run(task, list(dict.fromkeys(name for name, _ in evidence)), overlap):
             for key in evidence:
                 evidence[key] = merged([evidence[key], outcome.evidence[key]])
-                styles.check(column_phrase(key[0]), evidence[key], self._options, as_labels=key[1])
+                styles.check(column_phrase(key[0]), evidence[key], self.options, as_labels=key[1])
             if outcome.error and not any(
-                styles.is_provisional(own, self._options) for own in outcome.evidence.values()
+                styles.is_provisional(own, self.options) for own in outcome.evidence.values()
             ):
                 raise outcome.error
             outcomes.append(outcome)
@@ -143,24 +145,24 @@ class Source(ABC):
         for key, found in evidence.items():
             name, as_labels = key
             style = self._styles.get(key) or styles.style_of(
-                found, self._options, as_labels=as_labels
+                found, self.options, as_labels=as_labels
             )
             if not as_labels and key not in self._styles:
                 styles.check_complete(column_phrase(name), found)
-                if styles.is_ambiguous(found, self._options):
+                if styles.is_ambiguous(found, self.options):
                     separator = self._profile.separator
                     mark = styles.mark_from_file(
                         column_phrase(name), found, separator, shown, survey
                     )
                     style = replace(style, mark=mark)
-            for note in styles.inferences(found, style, self._options):
+            for note in styles.inferences(found, style, self.options):
                 self._inferred.setdefault(note, set()).add(name)
             settled[key] = style
         return settled
 
     def _survey(self) -> set[str]:
         """Return the decimal marks that any numeric column shows."""
-        blocks = list(self._run(partial(evidence_of, options=self._options), self.names, 0))
+        blocks = list(self._run(partial(evidence_of, options=self.options), self.names, 0))
         columns = (merged(block[name] for block in blocks) for name in self.names)
         return set().union(*map(styles.marks_shown, columns))
 

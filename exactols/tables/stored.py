@@ -1,10 +1,9 @@
 """Bytes that can be read more than once: a file, or whatever came through a pipe."""
 
 import io
-import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -90,21 +89,6 @@ class Stored:
             return (len(self.content),)
         status = self.content.stat()
         return status.st_size, status.st_mtime_ns, status.st_ino
-
-
-@contextmanager
-def progress(stored: Stored, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that takes the work done so far, and shows it if there is a terminal."""
-    if not (stored.is_large and sys.stderr and sys.stderr.isatty()):
-        yield lambda done: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(f"Reading {escape(stored.name)}", total=total)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def _chunks(name: str, stream: IO[Any]) -> Iterator[bytes]:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from operator import or_
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactols.arithmetic.columns import concatenate
+from exactols.arithmetic.joining import concatenate
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.text import parse_number
 from exactols.errors import DataError, LimitError
 
+Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 

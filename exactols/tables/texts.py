@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 from exactols.tables.table import Indices
 
 Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.signedinteger]
 Words = NDArray[np.uint64]
 """Cells of about one length, padded with zeros: `words[i, row]` is bytes 8i to 8i + 7 of a cell."""
 
 WIDEST = 32
-"""Cells of more bytes are handled one by one. Buffers end with this much padding."""
+"""Cells of more bytes are handled one by one."""
+
+PADDING = 8
+"""The zeros after a buffer's last cell, so that whole words can be read there."""
 
 _ZERO = ord("0")
 _SHAPE = bytes.maketrans(b"123456789", b"000000000")
@@ -37,9 +41,9 @@ class Shape:
     def digits(self, start: int, end: int) -> list[Bytes]:
         """Return, for each digit between two positions of the text, its value in every cell."""
         assert self.words is not None
-        first = len(_encode(self.text[:start]))
+        first, values = len(_encode(self.text[:start])), self.words.view(np.uint8)
         return [
-            self.words[place // 8].view(np.uint8)[place % 8 :: 8]
+            values[place // 8, place % 8 :: 8]
             for place, byte in enumerate(_encode(self.text[start:end]), first)
             if byte == _ZERO
         ]
@@ -50,8 +54,10 @@ class Texts:
     """Cell i is the UTF-8 text `buffer[starts[i]:ends[i]]`."""
 
     buffer: bytes
-    starts: Indices
-    ends: Indices
+    starts: Offsets
+    ends: Offsets
+    heads: Words | None = None
+    """The eight bytes at each start, if they were fetched while the buffer was in the cache."""
 
     @staticmethod
     def of(cells: Sequence[str]) -> "Texts":
@@ -67,7 +73,8 @@ class Texts:
         return len(self.starts)
 
     def __getitem__(self, rows: slice | Indices) -> "Texts":
-        return Texts(self.buffer, self.starts[rows], self.ends[rows])
+        heads = None if self.heads is None else self.heads[rows]
+        return Texts(self.buffer, self.starts[rows], self.ends[rows], heads)
 
     def item(self, row: int) -> str:
         """Return one cell."""
@@ -142,31 +149,37 @@ class Texts:
 
     def _by_width(self) -> Iterator[tuple[Indices, Words | None]]:
         """Yield the rows that fill one word, then two, and so on, with their words."""
-        starts = np.ascontiguousarray(self.starts)
-        lengths = self.ends - starts
-        longest = int(lengths.max(initial=-1))
-        at_any_byte = np.ndarray(len(self.buffer) - 7, "<u8", self.buffer, strides=(1,))
-
-        def words(first: Indices, sizes: Indices, count: int) -> Words:
-            found = np.stack([at_any_byte[8 * word :][first] for word in range(count)])
-            found[-1] &= _FIRST_BYTES.take(sizes - 8 * (count - 1))
-            return found
-
-        if 0 <= longest <= 8:
-            yield np.arange(len(self)), words(starts, lengths, 1)
+        lengths = self.ends - self.starts
+        if 0 <= lengths.max(initial=-1) <= 8:
+            yield np.arange(len(self)), self._words(1)
             return
         counts = np.clip((lengths + 7) >> 3, 1, WIDEST // 8 + 1)
-        for count in np.flatnonzero(np.bincount(counts)).tolist():
-            rows = np.flatnonzero(counts == count)
-            yield rows, words(starts[rows], lengths[rows], count) if 8 * count <= WIDEST else None
+        for count in range(1, WIDEST // 8 + 2):
+            if len(rows := np.flatnonzero(counts == count)):
+                yield rows, self[rows]._words(count) if 8 * count <= WIDEST else None
+
+    def _words(self, count: int) -> Words:
+        """Return cells that fill `count` words."""
+        words = np.empty((count, len(self)), "<u8")
+        words[0] = words_at(self.buffer, self.starts) if self.heads is None else self.heads
+        for place in range(1, count):
+            words[place] = words_at(self.buffer, self.starts + 8 * place)
+        words[-1] &= _FIRST_BYTES.take(self.ends - self.starts - 8 * (count - 1))
+        return words
+
+
+def words_at(buffer: bytes, offsets: Offsets) -> Words:
+    """Return the eight bytes at each offset."""
+    at_any_byte: Words = np.ndarray(len(buffer) - 7, "<u8", buffer, strides=(1,))
+    return at_any_byte[offsets.astype(np.intp, copy=False)]
 
 
 def padded(text: str) -> bytes:
     """Return a buffer for the cells of `text`."""
-    return _encode(text) + bytes(WIDEST)
+    return _encode(text) + bytes(PADDING)
 
 
-def following(ends: Indices) -> Indices:
+def following(ends: Offsets) -> Offsets:
     """Return the starts of cells that follow one another, a byte apart, from the first byte."""
     starts = np.empty_like(ends)
     starts[:1] = 0

@@ -11,11 +11,12 @@ from exactols.arithmetic.columns import Column
 from exactols.errors import DataError
 from exactols.tables.evidence import quoted
 from exactols.tables.names import column_phrase, listed
-from exactols.tables.table import Indices, Numbers, Table
+from exactols.tables.table import Categories, Indices, Table
 from exactols.tables.texts import Texts
 
 _TOTAL = re.compile(
-    r"(?:(?:grand|sub|column)[- ]?)?(?:totals?|totale|totaal|sums?|summe|suma|somme|gesamt|insgesamt)"
+    r"(?:(?:grand|sub|column)[- ]?)?"
+    r"(?:totals?|totale|totaal|sums?|summe|suma|somme|gesamt|insgesamt)"
     r"(?: ?\(.*\)| general| général)?:?|[Σ∑].{0,4}",
     re.IGNORECASE,
 )
@@ -74,7 +75,10 @@ def sums_of(table: Table) -> Sums | None:
         return None
     tallies = {}
     for name, column in table.columns.items():
-        if isinstance(column, Numbers) and isinstance(column.values, Column):
+        # A total of floats that fill their precision is rounded, and would not match.
+        if isinstance(column, Categories) or column.rounding.relative:
+            continue
+        if isinstance(column.values, Column):
             tallies[name] = _tally(column.values, table.overlap)
     return Sums(int(table.row_numbers[-1]), tallies)
 
@@ -109,7 +113,8 @@ def _tally(column: Column, start: int) -> Tally:
 def _labelled(row: int, name: str, cell: str) -> DataError:
     where = f", {column_phrase(name)}" if name else ""
     return DataError(
-        f"Row {row}{where}: {quoted(cell.strip())} marks a row of totals or means, not an observation. {_advice(row)}"
+        f"Row {row}{where}: {quoted(cell.strip())} marks a row of totals or means, not an "
+        f"observation. {_advice(row)}"
     )
 
 

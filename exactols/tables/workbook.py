@@ -148,14 +148,16 @@ def _workbook(stored: Stored, *, values: bool) -> Iterator[Any]:
                 > limits.WORKBOOK_BYTES
             ):
                 raise LimitError(
-                    f"{stored.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes. Save it as CSV."
+                    f"{stored.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} "
+                    "bytes. Save it as CSV."
                 )
             yield openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False)
         except ExactOLSError:
             raise
         except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
             raise DataError(
-                f"Cannot read {stored.name}: it is not an xlsx workbook, or is damaged. Save it as xlsx or CSV."
+                f"Cannot read {stored.name}: it is not an xlsx workbook, or is damaged. "
+                "Save it as xlsx or CSV."
             ) from error
 
 

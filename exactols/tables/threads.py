@@ -1,0 +1,29 @@
+"""Working on blocks side by side. NumPy lets other threads run while it computes."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_THREADS = 2  # Each holds a block, so more would make the memory used depend on the machine.
+
+
+def map_in_threads(
+    function: Callable[[A], B], items: Iterable[A], *, parallel: bool
+) -> Iterator[B]:
+    """Yield the results in order, drawing items only as threads come free."""
+    if not parallel:
+        yield from map(function, items)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pending: deque[Future[B]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for item in items:
+            if len(pending) == _THREADS:
+                yield pending.popleft().result()
+            pending.append(pool.submit(function, item))
+        while pending:
+            yield pending.popleft().result()
