@@ -36,7 +36,7 @@ SYMBOLIC_TERMS = 5_000
 LAG = 1_000_000
 """Rows that `lag` can look back."""
 
-TERM_PRODUCTS = 2_000_000
+TERM_PRODUCTS = 1_000_000
 """Pairs of terms multiplied while a formula is expanded, repeats included."""
 
 COLUMN_BITS = 8_000_000_000

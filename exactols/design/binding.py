@@ -25,7 +25,7 @@ from exactols.design.nodes import (
     quote,
     unwrapped,
 )
-from exactols.errors import FormulaError, LimitError
+from exactols.errors import DataError, FormulaError, LimitError
 from exactols.tables.source import Source
 
 _CONSTANTS: dict[str, Node] = {
@@ -108,16 +108,29 @@ def _bind(node: Node, source: Source) -> Node:
             return Unary(operator, _bind(operand, source))
         case Power(base, exponent):
             return Power(_bind(base, source), _bind(exponent, source))
+        case Chain():
+            return _bind_chain(node, source)
+        case Call():
+            return _bind_call(node, source)
+        case Subscript():
+            raise FormulaError(f"{quote(node.text)} has no meaning in an expression on columns.")
+    return node
+
+
+def _bind_chain(node: Chain, source: Source) -> Chain:
+    match node:
         case Chain((left, right), ("%in%",)):
             choices = tuple(_bind(choice, source) for choice in _elements(right))
             return Chain((_bind(left, source), Call("c", choices)), node.operators)
-        case Chain(operands, operators) if operators[0] != "%in%":
-            return Chain(tuple(_bind(operand, source) for operand in operands), operators)
-        case Call():
-            return _bind_call(node, source)
-        case Subscript() | Chain():
-            raise FormulaError(f"{quote(node.text)} has no meaning in an expression on columns.")
-    return node
+        case Chain(_, ("%in%", *_)):
+            raise FormulaError(f"{quote(node.text)} uses `%in%` more than once.")
+        case Chain((left, Name(name) as right), ("==" | "=" | "!=",)):
+            bound = _bind(left, source)
+            try:
+                return Chain((bound, _bind(right, source)), node.operators)
+            except DataError as error:  # A shell may have eaten the quotes.
+                raise DataError(f"{error} A label goes in quotes: {Label(name).text}.") from None
+    return Chain(tuple(_bind(operand, source) for operand in node.operands), node.operators)
 
 
 def _is_column(name: str, source: Source) -> bool:

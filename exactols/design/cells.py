@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
@@ -16,6 +16,7 @@ from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.signs import settle
+from exactols.arithmetic.text import parse_number
 from exactols.design.binding import number_label
 from exactols.design.evaluation import DomainError, Evaluator, Value, signs, total
 from exactols.design.nodes import (
@@ -44,9 +45,9 @@ _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_TRUTH = {"false": 0, "true": 1}
+_TRUTH = {"false": "0", "true": "1"}
 _Entries = TypeVar("_Entries", Lazy, Indices, Mask)
-_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
 
 
 @dataclass(frozen=True)
@@ -148,20 +149,9 @@ class Cells(Evaluator):
         values = (
             self._chosen(column.values)
             if isinstance(column, Numbers)
-            else self._truths(name, column)
+            else _labels_as_numbers(name, column.labels)[self._chosen(column.codes)]
         )
         return values * self.context.scales[name] if name in self.context.scales else values
-
-    def _truths(self, name: str, column: Categories) -> Lazy:
-        """TRUE and FALSE count as 1 and 0. No other text is a number."""
-        for label in column.labels:
-            if label.casefold() not in _TRUTH:
-                raise DataError(
-                    f"Column `{name}` holds text, but a number is needed. Compare it with a label "
-                    f"in quotes, as in I({Name(name).text} == {Label(label).text})."
-                )
-        truths = np.array([_TRUTH[label.casefold()] for label in column.labels], dtype=np.int8)
-        return Column.integers(truths[self._chosen(column.codes)])
 
     def categories(self, node: Node) -> Categories:
         """The value in each row as a label. Labels that occur only in other rows may be listed."""
@@ -263,16 +253,32 @@ class Cells(Evaluator):
 
     def _compare_labels(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
         sides = self.categories(left), self.categories(right)
-        labels = sorted({*sides[0].labels, *sides[1].labels})
-        if relation not in ("==", "=", "!=") and not all(map(_ISO_DATE.match, labels)):
-            raise DataError(
-                f"{quote(whole.text)} orders text, which has no order unless it is dates such as "
-                '"2024-01-31". Use ==, != or %in%.'
-            )
-        rank = {label: position for position, label in enumerate(labels)}
-        a, b = (np.array([rank[x] for x in side.labels], np.intp)[side.codes] for side in sides)
+        keys = [side.labels for side in sides]
+        if relation not in ("==", "=", "!="):
+            if not all(map(_ISO_DATE.fullmatch, keys[0] + keys[1])):
+                raise DataError(
+                    f"{quote(whole.text)} orders text, which has no order unless it is dates such "
+                    'as "2024-01-31". Use ==, != or %in%.'
+                )
+            keys = [tuple(key.removesuffix(" 00:00:00") for key in side) for side in keys]
+        rank = {key: position for position, key in enumerate(sorted({*keys[0], *keys[1]}))}
+        a, b = (np.array([rank[x] for x in keys[i]], np.intp)[sides[i].codes] for i in (0, 1))
         outcome: Mask = _RELATIONS[relation](a, b)
         return outcome
+
+
+def _labels_as_numbers(name: str, labels: Sequence[str]) -> Column:
+    """TRUE and FALSE count as 1 and 0, and a frame's categories may be numbers."""
+    values = []
+    for label in labels:
+        try:
+            values.append(parse_number(_TRUTH.get(label.casefold(), label)))
+        except DataError:
+            raise DataError(
+                f"Column `{name}` holds text, but a number is needed. Compare it with a label in "
+                f"quotes, as in I({Name(name).text} == {Label(label).text})."
+            ) from None
+    return Column.of(values)
 
 
 def _numbers_as_categories(values: Lazy) -> Categories:

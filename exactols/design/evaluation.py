@@ -1,6 +1,6 @@
 """The value of an expression: arithmetic and functions, with their domains and limits."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import ceil
 from typing import TypeAlias
@@ -91,8 +91,9 @@ def signs(value: Value) -> NDArray[np.int8]:
     return np.array([sign_of(x) if is_numeric(x) else 1 for x in entries], dtype=np.int8)
 
 
-def unknown_function(name: str, known: Iterable[str]) -> FormulaError:
+def unknown_function(name: str, known: Sequence[str]) -> FormulaError:
     hint = did_you_mean(name.rpartition(".")[2], known)  # np.log is a habit from statsmodels.
+    hint = hint or f" The functions are {', '.join(known)}."
     return FormulaError(f"There is no function {quote(name)}.{hint}")
 
 
@@ -108,11 +109,10 @@ def _degree(node: Node) -> int:
             degree = max([1, *degrees])
         case Power(_, exponent):
             power = rational(exponent)
-            if power is not None and power.denominator == 1:
-                # A whole power of a fraction has degree 0: only its size is limited.
-                degree = degrees[0] * abs(int(power))
-            else:
-                degree = max(degrees[0] * ceil(abs(power or 1)), degrees[1], 1)
+            degree = degrees[0] * ceil(abs(power or Fraction(1)))
+            # A whole power of a fraction keeps degree 0: only its size is limited.
+            if power is None or power.denominator > 1:
+                degree = max(degree, degrees[1], 1)
         case Chain(_, ("*" | "/", *_)):
             degree = sum(degrees)
         case _:

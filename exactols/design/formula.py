@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain
 from operator import or_
 from typing import TypeAlias
@@ -45,6 +45,8 @@ def expand(node: Node, others: Sequence[str], resolve: Callable[[str], str]) -> 
     terms = sorted(expander.terms(node), key=int.bit_count)
     if not terms and not expander.has_intercept:
         raise FormulaError("The formula has no terms and no intercept, so there is nothing to fit.")
+    if terms and terms[-1].bit_count() > limits.POWER:
+        raise LimitError(f"A term multiplies more than {limits.POWER} variables, the limit.")
     return Expansion(tuple(map(expander.variables_of, terms)), expander.has_intercept)
 
 
@@ -71,7 +73,8 @@ class _Expander:
                 self.has_intercept = (value == 1) == adding
                 return []
             case Name("."):
-                return _distinct(self._variable(Name(name)) for name in self._others)
+                self._spend(len(self._others))
+                return self._dot
             case Name() | Call():
                 return [self._variable(node)]
             case Group(inner) if is_condition(inner) and not _has_formula_meaning(inner):
@@ -88,6 +91,17 @@ class _Expander:
             case Chain(_, ("*" | "/" | ":" | "%in%", *_)) if _has_formula_meaning(node):
                 return self._combine(node)
         raise _not_a_term(node)
+
+    @cached_property
+    def _dot(self) -> list[_Term]:
+        return _distinct(self._variable(Name(name)) for name in self._others)
+
+    def _spend(self, products: int) -> None:
+        self._products += products
+        if self._products > limits.TERM_PRODUCTS:
+            raise LimitError(
+                f"The formula takes more than {limits.TERM_PRODUCTS:,} products of terms to expand."
+            )
 
     def _variable(self, node: Name | Call) -> _Term:
         key = Name(self._resolve(node.name)) if isinstance(node, Name) else node.text
@@ -141,13 +155,9 @@ class _Expander:
         return terms
 
     def _interact(self, left: list[_Term], right: list[_Term]) -> list[_Term]:
-        self._products += len(left) * len(right)
-        if self._products > limits.TERM_PRODUCTS:
-            raise LimitError(
-                f"The formula takes more than {limits.TERM_PRODUCTS:,} products of terms to expand."
-            )
         terms: dict[_Term, None] = {}
         for first in left:
+            self._spend(len(right))
             terms.update(dict.fromkeys([first | second for second in right]))
             check_width(len(terms))
         return list(terms)

@@ -1,11 +1,12 @@
 """A model's formula, subset, weights and clusters, bound to the columns of a source."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from exactols.design.binding import Factor, Variable, bind, bind_variable, display_name
-from exactols.design.formula import expand, refuse_unquoted_names
+from exactols.design.formula import check_width, expand, refuse_unquoted_names
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -19,6 +20,7 @@ from exactols.design.nodes import (
     walk,
 )
 from exactols.design.syntax import checked_text, parse_expression, parse_sides
+from exactols.errors import OptionError
 from exactols.tables.source import Source
 
 
@@ -74,10 +76,9 @@ class Plan:
         uses = [column for column, _, _ in self.compared_labels]
         categorical = [*(factor.node for factor in self.factors.values()), self.cluster]
         uses += [node.name for node in categorical if isinstance(node, Name)]
-        return tuple(x for x in dict.fromkeys(uses) if self._count(x) <= uses.count(x))
-
-    def _count(self, column: str) -> int:
-        return sum(isinstance(part, Name) and part.name == column for part in self.parts)
+        others = Counter(part.name for part in self.parts if isinstance(part, Name))
+        others.subtract(uses)
+        return tuple(column for column in dict.fromkeys(uses) if others[column] <= 0)
 
     @property
     def overlap(self) -> int:
@@ -104,11 +105,11 @@ def make_plan(
     return Plan(
         response_name=display_name(left),
         response=response,
-        variables=tuple(bind_variable(node, source) for node in nodes.values()),
+        variables=tuple(_bind_variables(nodes.values(), source)),
         terms=tuple(tuple(position[node.text] for node in term) for term in expansion.terms),
         has_intercept=expansion.has_intercept,
-        weights=_option(weights, source),
-        subset=_option(subset, source),
+        weights=_option("weights", weights, source),
+        subset=_option("subset", subset, source),
         cluster=None if cluster is None else Name(source.resolve(cluster.strip("`"))),
     )
 
@@ -129,9 +130,22 @@ def columns_read(nodes: Collection[Node]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _option(text: str | None, source: Source) -> Node | None:
+def _bind_variables(nodes: Iterable[Node], source: Source) -> Iterator[Variable]:
+    width = 0
+    for node in nodes:
+        variable = bind_variable(node, source)
+        check_width(width := width + len(variable.nodes))
+        yield variable
+
+
+def _option(option: str, text: str | None, source: Source) -> Node | None:
     if text is None:
         return None
+    if not isinstance(text, str):
+        raise OptionError(
+            f"{option} must be the name of a column or an expression, as text, not "
+            f"{type(text).__name__}. Add the values to the data as a column."
+        )
     text = checked_text(text)
     if text in source.names:
         return Name(text)  # A column named alone needs no backticks, which shells make awkward.

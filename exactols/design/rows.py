@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Lazy
+from exactols.design import sizes
 from exactols.design.cells import Cells
 from exactols.design.coding import Coding, Recipe
 from exactols.design.evaluation import Value
@@ -95,6 +96,8 @@ class Products:
 
     def column(self, recipe: Recipe) -> Lazy:
         factors = [self._value(node) for node in recipe.numbers]
+        if len(factors) > 1:
+            sizes.check_operands(Name(recipe.name), *factors)
         if recipe.dummies:
             masks = (self._level_codes(index) == level for index, level in recipe.dummies)
             factors.append(Column.integers(reduce(and_, masks)))

@@ -81,6 +81,7 @@ _PLAIN_OPERATOR = {
     "&&": "&",
     "||": "|",
 }
+_SYMBOL_FOR = {"and": "&", "or": "|", "in": "%in% c(...)"}
 
 
 def parse_expression(text: str) -> Node:
@@ -145,6 +146,8 @@ def _fault(text: str, error: UnexpectedCharacters | UnexpectedToken) -> str:
         return f"{error.char!r} {where} has no meaning here. Put an unusual name in backticks"
     if error.token.type == "$END":
         return "a `(` is never closed" if text.count("(") > text.count(")") else "it ends too soon"
+    if error.token in _SYMBOL_FOR:
+        return f"write `{_SYMBOL_FOR[error.token]}` for `{error.token}`"
     if error.token.type in ("NAME", "NUMBER", "LABEL", "_OPEN"):
         return f"an operator is missing before {quote(error.token)} {where}"
     return f"{quote(error.token)} {where} is out of place"

@@ -1,6 +1,7 @@
 import math
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 import sympy
 
@@ -75,6 +76,16 @@ def test_truth_values_count_as_one_and_zero():
 def test_iso_dates_can_be_ordered():
     data = {"y": [1, 2, 3], "day": ["2023-12-31", "2024-01-01", "2024-10-02"]}
     assert column("I(day >= '2024-01-01')", data) == [0, 1, 1]
+
+
+def test_midnight_is_the_date_itself():
+    data = {"y": [1, 2], "at": ["2024-01-01 00:00:00", "2024-01-01 09:30:00"]}
+    assert column("I(at <= '2024-01-01')", data) == [1, 0]
+
+
+def test_declared_categories_that_are_numbers_compare_as_numbers():
+    data = {"y": [1, 2, 3], "k": pd.Categorical([10, 9, 10])}
+    assert column("I(k > 9)", data) == [1, 0, 1]
 
 
 def test_lag_and_mean_see_the_whole_table():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from exactols.design.design import build_design
-from exactols.errors import DataError
+from exactols.errors import DataError, OptionError
 from tests.design.helpers import DATA, design, fractions, source, used
 
 GAPS = {
@@ -65,6 +65,11 @@ def test_a_subset_needs_a_value_only_in_complete_rows():
 def test_no_rows_left(formula):
     with pytest.raises(DataError, match="No rows are left: 6 rows outside the subset"):
         used(formula=formula, subset="x > 99")
+
+
+def test_weights_are_named_and_not_given():
+    with pytest.raises(OptionError, match="weights must be the name of a column"):
+        used(weights=[1] * 6)
 
 
 def test_clusters_are_numbered_without_gaps():
