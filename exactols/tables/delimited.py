@@ -12,7 +12,7 @@ from exactols.tables import totals
 from exactols.tables.blocks import Block, numbered
 from exactols.tables.fields import Grid, split_regular, split_rows
 from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, Header, Row, find_header
-from exactols.tables.layout import Layout, find_layout
+from exactols.tables.layout import Layout, find_layout, without_margin
 from exactols.tables.markup import latex_rows, markdown_rows, markup_of
 from exactols.tables.options import ReadOptions
 from exactols.tables.progress import progress
@@ -135,6 +135,7 @@ class _OpenQuoteError(DataError):
 
 
 def _split(chunk: str, layout: Layout, rows_before: int, wanted: int | None) -> Grid:
+    chunk = without_margin(chunk, layout.margin)
     grid = split_regular(chunk, layout.separator, layout.header)
     if grid is not None:
         return grid.head(wanted)

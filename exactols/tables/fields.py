@@ -23,8 +23,8 @@ ALIGNED = "  "
 """Two or more spaces, so that a field may hold single ones."""
 
 _FIELDS = {
-    SPACES: re.compile(r'"([^"]*)"(?![^ \t])|([^ \t\n]+)'),
-    ALIGNED: re.compile(r'"([^"]*)"(?![^ \t])|([^ \t\n]+(?: [^ \t\n]+)*)'),
+    SPACES: re.compile(r'"([^"]*)"(?![^ \t\n])|([^ \t\n]+)'),
+    ALIGNED: re.compile(r'"([^"]*)"(?![^ \t\n])|([^ \t\n]+(?: [^ \t\n]+)*)'),
 }
 _CACHED_CELLS = 32_768
 _NEWLINE, _QUOTE, _SPACE, _TAB = b'\n" \t'
@@ -67,8 +67,8 @@ class Grid:
         return Grid(self.buffer, self.starts[:, :length], self.ends[:, :length])
 
 
-def split_rows(text: str, separator: str) -> Iterator[Row]:
-    """Yield the fields of each row. Raises `csv.Error` where quotes do not pair up."""
+def split_rows(text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+    """Yield the fields of each row. If `strict`, raise `csv.Error` where quotes do not pair up."""
     if pattern := _FIELDS.get(separator):
         return (
             [quoted or bare for quoted, bare in pattern.findall(line)] for line in io.StringIO(text)
@@ -76,7 +76,7 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
     if '" ' in text or ' "' in text:  # People leave spaces around quoted fields.
         edge = rf"[^{re.escape(separator)}\n]"
         text = re.sub(rf'(?<!{edge}) *+("(?:[^"]|"")*+") *+(?!{edge})', r"\1", text)
-    return csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+    return csv.reader(io.StringIO(text), delimiter=separator, strict=strict)
 
 
 def split_regular(text: str, separator: str, header: Header) -> Grid | None:

@@ -132,7 +132,7 @@ def is_categorical_type(dtype: Any) -> bool:
 def _polars_cells(series: Any) -> Array:
     import polars as pl
 
-    dtype = series.dtype
+    series, dtype = series.alias(""), series.dtype  # polars takes some names for patterns.
     if dtype.is_float():
         return np.asarray(series.to_numpy())
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):

@@ -20,8 +20,8 @@ _SEPARATORS = {
     SPACES: "spaces",
     ALIGNED: "aligned spaces",
 }
-_SPACED = (SPACES, ALIGNED)
-_EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?\n')
+_SPACED = [SPACES, ALIGNED]
+_EXCEL_HINT = re.compile(r'"?sep=([;,|\t])"?\n')
 _JUDGED_FIELDS = 50
 
 
@@ -31,6 +31,9 @@ class Layout:
 
     separator: str
     header: Header
+    margin: int
+    """The characters at the start of each line that hold the row names of a printed frame."""
+
     notes: tuple[str, ...]
 
 
@@ -39,88 +42,124 @@ class _Reading:
     """The first rows of a text under one separator."""
 
     separator: str
-    rows: list[Row]
     header: Header
+    body: list[Row]
+    margin: int = 0
 
     @cached_property
-    def body(self) -> list[Row]:
-        return [row for row in self.rows[self.header.start :] if not is_blank(row)]
+    def fitting(self) -> list[Row]:
+        return [row for row in self.body if self.header.fits(row)]
 
     def divides(self) -> bool:
         """Return whether the separator makes a table of several columns."""
-        names = self.header.fields[:_JUDGED_FIELDS]
         # In a lone column of decimal commas, the name looks like a title and 1,5 like two names.
-        if self.header.titles and all(is_number(name) for name in names if name):
+        if self.header.titles and all(map(is_number, filter(None, self.header.fields))):
             return False
-        return self.header.width > 1 and (self._splits_body() or self.separator not in _SPACED)
+        if self.header.titles and not self.body:
+            return False
+        if self.separator in _SPACED and self.body and all(len(row) == 1 for row in self.body):
+            return False
+        return self.header.width > 1
 
-    def merit(self) -> tuple[bool, bool, bool, bool, float, float]:
-        """Return how well the separator explains the text; the greatest is best."""
-        fitting = [row for row in self.body if self.header.fits(row)]
-        cells = [cell for row in fitting for cell in row[:_JUDGED_FIELDS] if cell.strip()]
-        # Under the wrong separator, the true header is skipped and a row of data taken for it.
-        is_doubtful = self.header.titles and holds_values(self.header.fields[:_JUDGED_FIELDS])
-        return (
-            self.divides(),
-            not is_doubtful,
-            self._splits_body(),
-            self.separator not in _SPACED,
-            round(sum(map(is_number, cells)) / max(len(cells), 1), 1),
-            len(fitting) / max(len(self.body), 1),
-        )
+    def merit(self) -> tuple[bool, float, int]:
+        """Return how well the separator explains the text; the greatest is best.
 
-    def _splits_body(self) -> bool:
-        return 2 * sum(len(row) > 1 for row in self.body) >= len(self.body)
+        That is the share of rows that fit the header, plus the share of text read as numbers.
+        """
+        fit = (1 + len(self.fitting)) / (1 + len(self.body))
+        if self.header.titles and holds_values(self.header.fields[:_JUDGED_FIELDS]):
+            fit /= 2  # Perhaps the true header was skipped, and a row of data taken for it.
+        elif self.separator not in _SPACED and self.fitting[:1] == self.body[:1]:
+            fit *= 2  # Spaces occur anywhere, so they can fit by chance.
+        cells = [cell.replace(" ", "") for row in self.fitting for cell in row[:_JUDGED_FIELDS]]
+        numeric = sum(len(cell) for cell in cells if is_number(cell))
+        return self.divides(), fit + numeric / max(sum(map(len, cells)), 1), -self.header.width
 
 
 def find_layout(head: str, options: ReadOptions) -> Layout:
     """Return the layout of a text that starts with these whole lines."""
-    separator, skipped = options.separator, 0
+    given, hints = options.separator, 0
     if hint := _EXCEL_HINT.match(head):
-        separator, skipped, head = separator or hint[1], 1, head[hint.end() :]
-    if separator:
-        separators = [*_SPACED] if separator == SPACES else [separator]
+        given, hints, head = given or hint[1], 1, head[hint.end() :]
+    if given:
+        separators = _SPACED if given == SPACES else [given]
     else:
-        separators = [other for other in _SEPARATORS if other in head] or ["\t"]
-    best = max((_read(head, other, options) for other in separators), key=_Reading.merit)
-    if not separator and not best.divides():
-        best = _read(head, "\t", options)  # One column, whose cells may hold commas.
-    lines = sum(1 + "".join(row).count("\n") for row in best.rows[: best.header.start])
+        separators = [separator for separator in _SEPARATORS if separator in head] or ["\t"]
+    best = max((_read(head, separator, options) for separator in separators), key=_Reading.merit)
+    if not given and not best.divides():
+        best = _read(head, "\t", options)  # One column, whose cells may hold commas or spaces.
     notes = best.header.notes
-    if not separator and best.separator != "," and best.header.width > 1:
+    if not given and best.separator != "," and best.divides():
         notes.insert(0, f"Read fields separated by {_SEPARATORS[best.separator]} (--delimiter).")
-    return Layout(best.separator, replace(best.header, start=skipped + lines), tuple(notes))
+    if best.margin:
+        notes.append("Left out the row names.")
+    header = replace(best.header, start=hints + best.header.start)
+    return Layout(best.separator, header, best.margin, tuple(notes))
+
+
+def without_margin(text: str, margin: int) -> str:
+    """Return the text without the first characters of each line, where a space follows them."""
+    return re.sub(rf"(?m)^.{{{margin}}} ", "", text) if margin else text
 
 
 def _read(head: str, separator: str, options: ReadOptions) -> _Reading:
+    rows = _sample(head, separator)
+    if all(map(is_blank, rows)):  # Nothing but separators, or one endless field.
+        rows = [[line] for line in head.split("\n", SAMPLE_ROWS)[:-1]]
+    header = find_header(rows, options)
+    start = sum(1 + "".join(row).count("\n") for row in rows[: header.start])
+    body = [row for row in rows[header.start :] if not is_blank(row)]
+    reading = _Reading(separator, replace(header, start=start), body)
+    if options.header_names or not body:
+        return reading
+    names_line, *lines = head.split("\n", start + SAMPLE_ROWS)[start - 1 : -1]
+    variants = [
+        _without_comment_sign(reading),
+        reading,
+        _with_written_row_names(reading, names_line, lines),
+        _with_printed_row_names(reading, names_line, lines),
+    ]
+    return max(filter(None, variants), key=lambda variant: len(variant.fitting))
+
+
+def _sample(text: str, separator: str) -> list[Row]:
     rows: list[Row] = []
     with suppress(csv.Error):  # Reading the data reports it, with its row.
-        rows.extend(islice(split_rows(head, separator), SAMPLE_ROWS))
-    if all(map(is_blank, rows)):
-        rows = [[line] for line in head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]]
-    header = find_header(rows, options)
-    if options.header_names is None:
-        header = _aligned_with_rows(header, rows, head.split("\n", len(rows)), separator)
-    return _Reading(separator, rows, header)
+        rows.extend(islice(split_rows(text, separator, strict=False), SAMPLE_ROWS))
+    return rows
 
 
-def _aligned_with_rows(header: Header, rows: list[Row], lines: list[str], separator: str) -> Header:
-    """Return the header without NumPy's comment sign, or with a field for R's row names."""
-    body = [row for row in rows[header.start :] if not is_blank(row)]
-    if not body:
-        return header
-    first, *rest = header.fields
-    if first.startswith("# "):
-        return replace(header, fields=(first.removeprefix("# "), *rest))
-    if first == "#" and len(body[0]) == len(rest):
-        return replace(header, fields=tuple(rest))
-    # Other rows may be one field too long by mistake, so the text must look as R writes it.
-    is_printed = separator in _SPACED and lines[header.start - 1].startswith(" ")
-    is_written = lines[header.start - 1].startswith('"') and lines[header.start].startswith('"')
-    is_named = len({row[0] for row in body}) == len(body)
-    is_longer = 2 * sum(len(row) == len(header.fields) + 1 and row[-1] != "" for row in body) > len(
-        body
+def _without_comment_sign(reading: _Reading) -> _Reading | None:
+    """NumPy writes a header as a comment."""
+    first, *rest = reading.header.fields
+    if re.fullmatch(r"# \S+", first):
+        rest.insert(0, first.removeprefix("# "))
+    elif first != "#" or reading.separator not in _SPACED or not rest:
+        return None
+    return replace(reading, header=replace(reading.header, fields=tuple(rest)))
+
+
+def _with_written_row_names(reading: _Reading, names: str, lines: list[str]) -> _Reading | None:
+    """R's write.table gives row names no field in the header.
+
+    Rows can be one field too long by mistake, so the names must be quoted as R quotes them.
+    """
+    is_quoted = all(line.startswith('"') for line in [names, *lines] if line)
+    if not is_quoted or len({row[0] for row in reading.body}) < len(reading.body):
+        return None
+    return replace(reading, header=replace(reading.header, fields=("", *reading.header.fields)))
+
+
+def _with_printed_row_names(reading: _Reading, names: str, lines: list[str]) -> _Reading | None:
+    """R and pandas print row names, which may hold spaces, to the left of all the columns."""
+    if reading.separator not in _SPACED:
+        return None
+    lines = [line for line in lines if line.strip()]
+    indent = len(names) - len(names.lstrip(" "))
+    gaps = (
+        at for at in range(indent - 1, 0, -1) if all(line[at : at + 1] == " " for line in lines)
     )
-    if is_longer and is_named and (is_printed or is_written):
-        return replace(header, fields=("", *header.fields))
-    return header
+    if not (margin := next(gaps, 0)):
+        return None
+    body = _sample(without_margin("\n".join(lines), margin), reading.separator)
+    return replace(reading, body=body[: len(reading.body)], margin=margin)

@@ -1,0 +1,57 @@
+"""Reading data into plain lists, to compare with what was written."""
+
+import io
+from contextlib import contextmanager
+from fractions import Fraction
+from unittest.mock import patch
+
+import pytest
+
+from exactols.errors import ExactOLSError
+from exactols.tables import delimited, stored
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
+from exactols.tables.table import Categories
+
+
+def source(data, **options):
+    return open_source(
+        io.BytesIO(data) if isinstance(data, bytes) else data, ReadOptions(**options)
+    )
+
+
+def cells(column):
+    if isinstance(column, Categories):
+        return [column.labels[code] if code >= 0 else None for code in column.codes]
+    values = column.values.fractions()
+    if column.missing is None:
+        return values
+    assert not any(value for value, gone in zip(values, column.missing, strict=True) if gone)
+    return [None if gone else value for value, gone in zip(values, column.missing, strict=True)]
+
+
+def contents(table):
+    return {name: cells(column) for name, column in table.columns.items()}
+
+
+def read(data, columns=None, labels=(), **options):
+    opened = source(data, **options)
+    return contents(opened.whole(columns or opened.names, labels=labels))
+
+
+def refusal(data, columns=None, labels=(), **options):
+    with pytest.raises(ExactOLSError) as caught:
+        read(data, columns, labels, **options)
+    return str(caught.value)
+
+
+def numbers(text):
+    """Python's own reading of plain numbers; _ is missing."""
+    return [None if cell == "_" else Fraction(cell) for cell in text.split()]
+
+
+@contextmanager
+def streamed(rows=2):
+    """Make every file count as large, with blocks of about so many rows."""
+    with patch.object(stored, "LARGEST_IN_MEMORY", 0), patch.object(delimited, "BLOCK_ROWS", rows):
+        yield
