@@ -1,1 +1,71 @@
-"""Least squares in exact arithmetic, with proofs."""
+"""Least squares in exact arithmetic, with proofs.
+
+The names are loaded when first used, so that a command pays only for what it runs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from exactols.errors import (
+    DataError,
+    ExactOLSError,
+    FormulaError,
+    LimitError,
+    OptionError,
+    UnavailableError,
+    UndecidedError,
+    UndefinedError,
+)
+
+if TYPE_CHECKING:
+    from exactols.arithmetic.numbers import Rational, Real, Undefined
+    from exactols.arithmetic.vectors import Matrix, Vector
+    from exactols.auditing.run import audit
+    from exactols.certificates.document import Certificate
+    from exactols.certificates.verification import verify
+    from exactols.model import Fit, Moments, fit, lstsq
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Certificate",
+    "DataError",
+    "ExactOLSError",
+    "Fit",
+    "FormulaError",
+    "LimitError",
+    "Matrix",
+    "Moments",
+    "OptionError",
+    "Rational",
+    "Real",
+    "UnavailableError",
+    "UndecidedError",
+    "Undefined",
+    "UndefinedError",
+    "Vector",
+    "audit",
+    "fit",
+    "lstsq",
+    "verify",
+]
+
+_HOMES = {
+    "arithmetic.numbers": ["Rational", "Real", "Undefined"],
+    "arithmetic.vectors": ["Matrix", "Vector"],
+    "auditing.run": ["audit"],
+    "certificates.document": ["Certificate"],
+    "certificates.verification": ["verify"],
+    "model": ["Fit", "Moments", "fit", "lstsq"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"exactols.{module}"), name)
+    raise AttributeError(f"module 'exactols' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

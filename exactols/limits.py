@@ -53,3 +53,21 @@ SHEET_CELLS = 20_000_000
 
 WORKBOOK_BYTES = 1_000_000_000
 """The size of an xlsx workbook when unpacked."""
+
+SYMBOLIC_ROWS = 500
+"""Rows of a fit with letters."""
+
+SYMBOLIC_COLUMNS = 12
+"""Terms of a fit with letters."""
+
+SYMBOLIC_MONOMIALS = 2_500
+"""A bound, known before solving, on the terms that the solution in letters can have."""
+
+LAGS = 1_000
+"""Lags of Newey-West errors."""
+
+FIGURES_BYTES = 20_000_000
+"""A summary-figures file."""
+
+FIGURES_VARIABLES = 50
+"""Variables given by their sums or means. Matrices can be as wide as any design."""

@@ -48,9 +48,14 @@ class Solution:
         return solve_now(self.xtx, self.gram.block(self.basis, [self.size]))[:, 0]
 
     @cached_property
+    def explained(self) -> Lazy:
+        """‖Xβ‖² = βᵀXᵀy."""
+        return self.beta @ self.xty
+
+    @cached_property
     def sse(self) -> Lazy:
-        """yᵀy − βᵀXᵀy. With as many independent columns as rows it is 0, even for logs."""
-        return constant(0) if self.rank == self.n else self.yty - self.beta @ self.xty
+        """With as many independent columns as rows it is 0, even for logs."""
+        return constant(0) if self.rank == self.n else self.yty - self.explained
 
     @cached_property
     def inverse(self) -> Lazy:

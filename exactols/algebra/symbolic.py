@@ -8,7 +8,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from exactols.arithmetic import arrays, symbols
 from exactols.arithmetic.arrays import Objects
-from exactols.arithmetic.surds import NO_CLOSED_FORM, Exact, NoClosedForm, Surd
+from exactols.arithmetic.surds import Exact, NoClosedForm, Surd
 from exactols.errors import UnavailableError
 
 
@@ -34,13 +34,13 @@ def determinant(matrix: Objects) -> Exact:
     return symbols.from_field(field.new(polynomials.det(), denominator ** len(matrix)))
 
 
-def nonzero_conditions(value: Exact) -> list[Any]:
-    """List inequalities that all hold exactly where the value is defined and not zero."""
-    if value is NO_CLOSED_FORM or not isinstance(value, symbols.Symbolic):
-        return []
-    polynomials = (value.function.numer, value.function.denom)
-    factors = [factor for p in polynomials for factor, _ in symbols.factors(p)[1:]]
-    return [_nonzero(factor) for factor in factors if _may_vanish(factor)]
+def conditions(matrix: Objects, entries: Objects) -> list[Any]:
+    """List the inequalities under which the entries exist and the matrix is invertible."""
+    polynomials = [e.function.denom for e in entries.flat if isinstance(e, symbols.Symbolic)]
+    if len(matrix) and isinstance(value := determinant(matrix), symbols.Symbolic):
+        polynomials.append(value.function.numer)
+    factors = {factor for p in set(polynomials) for factor, _ in symbols.factors(p)[1:]}
+    return sorted((_nonzero(factor) for factor in factors if _may_vanish(factor)), key=str)
 
 
 def _may_vanish(factor: Any) -> bool:

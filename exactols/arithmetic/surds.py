@@ -24,6 +24,9 @@ class NoClosedForm:
 
     __rmul__ = __mul__
 
+    def __reduce__(self) -> str:
+        return "NO_CLOSED_FORM"
+
 
 NO_CLOSED_FORM: Final = NoClosedForm()
 

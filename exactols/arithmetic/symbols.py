@@ -11,14 +11,12 @@ from sympy.polys.fields import FracField
 
 from exactols import limits
 from exactols.arithmetic import arrays
-from exactols.arithmetic.arrays import Objects
+from exactols.arithmetic.arrays import Objects, Value
 from exactols.arithmetic.functions import sqrt
 from exactols.arithmetic.lazy import Kind, Lazy, known
 from exactols.arithmetic.surds import NO_CLOSED_FORM, Exact, Surd
 from exactols.arithmetic.text import exact_fraction, to_fmpq
 from exactols.errors import DataError, LimitError, UnavailableError
-
-NO_SYMBOLIC_FORM = "it has no closed form in letters; substitute numbers for them first"
 
 
 def _field_of(letters: Iterable[Any]) -> Any:
@@ -132,8 +130,7 @@ def from_expression(expression: Any) -> Lazy:
 
 def to_expression(value: Exact) -> Any:
     """Return an exact value as a SymPy expression, in factors."""
-    if value is NO_CLOSED_FORM:
-        raise UnavailableError(f"This result is not available: {NO_SYMBOLIC_FORM}.")
+    require_closed_form(value)
     if isinstance(value, Surd):
         return to_expression(value.factor) * sympy.sqrt(to_expression(value.radicand))
     if isinstance(value, Symbolic):
@@ -149,16 +146,40 @@ def factors(polynomial: Any) -> list[tuple[Any, int]]:
     return [(sympy.Integer(int(content)), 1), *((f.as_expr(), k) for f, k in irreducible)]
 
 
-def substitute(values: Objects, replacements: Mapping[str, Any]) -> list[Any]:
-    """Put numbers or expressions in place of the letters of these names."""
+def require_closed_form(values: Value) -> None:
+    if any(value is NO_CLOSED_FORM for value in arrays.objects(values).flat):
+        raise UnavailableError(
+            "This result has no closed form in letters. Substitute values for them first."
+        )
 
-    def replace(value: Exact) -> Any:
-        expression = value.function.as_expr() if isinstance(value, Symbolic) else None
-        if expression is None:
-            return to_expression(value)
-        letters = {
-            s: replacements[s.name] for s in expression.free_symbols if s.name in replacements
-        }
-        return expression.xreplace(letters)
 
-    return [replace(value) for value in values]
+def letters_in(values: Objects) -> tuple[str, ...]:
+    """Return the names of the letters that the values depend on."""
+    functions = [value.function for value in values.flat if isinstance(value, Symbolic)]
+    return tuple(sorted({s.name for function in functions for s in _letters_of(function)}))
+
+
+def _letters_of(function: Any) -> list[Any]:
+    tops, bottoms = function.numer.degrees(), function.denom.degrees()
+    degrees = zip(function.field.symbols, tops, bottoms, strict=True)
+    return [symbol for symbol, top, bottom in degrees if top or bottom]
+
+
+def substitute(values: Lazy, replacements: Mapping[str, Lazy]) -> Lazy:
+    """Put numbers or other expressions in place of the letters of these names."""
+    expressions = {name: to_expression(value.exact()) for name, value in replacements.items()}
+
+    def replaced(value: Exact) -> Exact:
+        if not isinstance(value, Symbolic):
+            return value
+        letters = {s: expressions.get(s.name, s) for s in value.function.field.symbols}
+        top, bottom = (
+            _read(polynomial.as_expr().xreplace(letters))
+            for polynomial in (value.function.numer, value.function.denom)
+        )
+        if not bottom:
+            raise DataError(f"With these values, `{to_expression(value)}` divides by zero.")
+        return top / bottom
+
+    results = arrays.each(replaced, values.exact())
+    return known(results, Kind.RATIONAL if arrays.is_rational(results) else Kind.SYMBOLIC)

@@ -1,0 +1,202 @@
+"""`fit` and `lstsq`, and the `Fit` that they return."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from exactols.design.design import build_design
+from exactols.errors import OptionError, did_you_mean
+from exactols.files import PathLike, write_file
+from exactols.regression import figures
+from exactols.regression import moments as plain
+from exactols.regression.options import CovarianceKind, parse_level
+from exactols.regression.problem import Problem
+from exactols.regression.results import Results
+from exactols.tables.arrays import matrix_columns, vector_column
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
+from exactols.tables.table import Table
+
+if TYPE_CHECKING:
+    from exactols.algebra.qr import QRFit
+    from exactols.certificates.document import Certificate
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    weights: str | None = None,
+    subset: str | None = None,
+    cov: str = "classical",
+    level: object = "0.95",
+    unit: Mapping[str, str] | None = None,
+    symbols: str | Iterable[str] | None = None,
+    **reading: Any,
+) -> "Fit":
+    """Fit a model by least squares, exactly.
+
+    >>> fit("y ~ x", {"x": [-1, 0, 1], "y": [-0.8, 0.1, 1.6]}).coef["x"]
+    Fraction(6, 5)
+
+    Args:
+        formula: As in R, such as "y ~ x + log(z) + g".
+        data: A path, a mapping of columns, a pandas, polars or Dask frame, or `Moments`.
+            A path that ends in .toml holds summary figures.
+        weights: An expression for the weight of each squared residual, such as "1/x".
+        subset: A condition on the rows to use, such as "year >= 2000".
+        cov: "classical", "HC0" to "HC3", "HAC:LAGS" or "cluster:COLUMN".
+        level: The confidence level of intervals.
+        unit: The unit of each data column that has one, such as {"x": "pp"}.
+        symbols: The letters that text cells may hold, such as "k,c".
+        reading: How to read the data: `floats`, `encoding`, `delimiter`, `sheet` and so on.
+    """
+    kind, confidence = CovarianceKind.parse(cov), parse_level(level)
+    if not isinstance(unit, Mapping | None):
+        raise OptionError(f"unit must map columns to units, as {{'x': 'pp'}} does, not {unit!r}.")
+    options = _read_options(reading, symbols)
+    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
+        data = figures.read_figures(data, options.parse_cell)
+    if not isinstance(data, plain.Moments):
+        source = open_source(data, options)
+        design = build_design(formula, source, weights=weights, subset=subset, cluster=kind.cluster)
+        return Fit(Problem.of_rows(design, unit or {}), kind, confidence)
+    if weights is not None or subset is not None:
+        raise OptionError("Weights and subsets need the rows, and only summary figures are given.")
+    return Fit(Problem.of_moments(formula, data, unit or {}), kind, confidence)
+
+
+def lstsq(
+    X: Any,
+    y: Any,
+    *,
+    weights: Any = None,
+    names: Sequence[str] | None = None,
+    floats: str = "decimal",
+    **options: Any,
+) -> "Fit":
+    """Fit y to the columns of X, adding no intercept.
+
+    >>> lstsq([[1, -1], [1, 0], [1, 1]], [-0.8, 0.1, 1.6]).coef[1]
+    Fraction(6, 5)
+
+    Args:
+        X: An array, a frame or a list of rows.
+        y: One value for each row.
+        weights: One weight for each row.
+        names: The names of the columns of X; by default x1, x2 and so on.
+        floats: "binary" takes each float's stored value, and not the decimal that it prints as.
+        options: `cov`, `level`, `unit` and `symbols`, as for `fit`.
+    """
+    reading = _read_options({"floats": floats}, options.pop("symbols", None))
+    columns = matrix_columns(X, reading)
+    terms = [f"x{j}" for j in range(1, len(columns) + 1)] if names is None else list(names)
+    if len(terms) != len(columns) or len({*terms, "y", "weights"}) != len(terms) + 2:
+        raise OptionError(
+            f"names must be {len(columns)} different names, none of them `y` or `weights`."
+        )
+    table = {**dict(zip(terms, columns, strict=True)), "y": vector_column(y, reading)}
+    if weights is not None:
+        table["weights"] = vector_column(weights, reading, "weights")
+    formula = figures.plain_formula("y", terms, has_intercept=False)
+    return fit(formula, Table.of(table), weights=None if weights is None else "weights", **options)
+
+
+def _read_options(reading: Mapping[str, Any], symbols: str | Iterable[str] | None) -> ReadOptions:
+    known = {field.name for field in fields(ReadOptions)} - {"parse_cell"}
+    for name in reading.keys() - known:
+        hint = did_you_mean(name, [*known, *fit.__kwdefaults__])
+        raise OptionError(f"There is no option `{name}`.{hint}")
+    if not symbols:
+        return ReadOptions(**reading)
+    from exactols.design.letters import cell_parser
+
+    return ReadOptions(**reading, parse_cell=cell_parser(symbols))
+
+
+class Moments(plain.Moments):
+    """The sums of squares and products of a model: they add, subtract, save and fit exactly."""
+
+    @classmethod
+    def _wrap(cls, moments: plain.Moments) -> Self:
+        return cls(**{field.name: getattr(moments, field.name) for field in fields(moments)})
+
+    @classmethod
+    def of(cls, formula: str, data: Any, **options: Any) -> "Moments":
+        """Return the moments of some rows. The arguments are those of `fit`."""
+        return fit(formula, data, **options).moments
+
+    @classmethod
+    def from_figures(cls, **given: Any) -> Self:
+        """Take an exercise's figures, under the keys of the summary-figures file.
+
+        >>> Moments.from_figures(n=3, means={"x": 0, "y": 0.3}, Sxx=2, Sxy=2.4).fit().coef["x"]
+        Fraction(6, 5)
+        """
+        return cls._wrap(figures.from_figures(given))
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return cls._wrap(figures.read_figures(path))
+
+    def save(self, path: PathLike) -> None:
+        write_file(path, figures.figures_text(self))
+
+    def fit(self, formula: str | None = None, **options: Any) -> "Fit":
+        """Fit the model, or another on some of the same columns."""
+        return fit(formula or self.formula, self, **options)
+
+
+class Fit(Results):
+    """An exact fit. Print it for the summary; docs/quantities.md lists what else it has."""
+
+    def __repr__(self) -> str:
+        return f"<Fit {self.formula}, n={self.n}>"
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from exactols.reports.formats.html import fragment
+        from exactols.reports.summary import summary
+
+        return fragment(summary(self))
+
+    def summary(self, format: str = "text", *, digits: int = 6) -> str:
+        """Return the summary as text, markdown, latex or html."""
+        from exactols.reports.output import render
+        from exactols.reports.summary import summary
+
+        return render(summary(self, digits=digits), format)
+
+    def plot(self, path: PathLike | None = None, *, kind: str | None = None) -> Any:
+        """Return a matplotlib figure, and save it if a .png, .svg or .pdf path is given."""
+        from exactols.reports.plots import plot
+
+        return plot(self, path, kind=kind)
+
+    def certificate(self) -> "Certificate":
+        """Return a proof of this fit that `verify`, or the stand-alone checker, can check."""
+        from exactols.certificates.build import certificate
+
+        return certificate(self)
+
+    @cached_property
+    def qr(self) -> "QRFit":
+        """The same fit by Householder QR in floating point, and the digits that it gets right."""
+        from exactols.algebra.qr import fit_qr
+
+        rows = self.rows
+        return fit_qr(self.design_matrix.lazy, rows.response, rows.weights, self.solution)
+
+    @property
+    def moments(self) -> Moments:
+        return Moments._wrap(self.problem.moments)
+
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **more: Any) -> "Fit":
+        """Put values in place of letters and fit again, since the rank may change."""
+        from exactols.regression.substitution import substitute
+
+        return substitute(self, {**(values or {}), **more})

@@ -1,0 +1,113 @@
+"""Dependent columns, in words."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from exactols.arithmetic.lazy import Kind, Lazy, constant
+from exactols.arithmetic.numbers import number
+from exactols.arithmetic.vectors import Vector
+from exactols.regression.words import Terms, is_written_exactly, linear_text
+from exactols.tables.table import Rounding
+
+if TYPE_CHECKING:
+    from exactols.regression.results import Results
+
+UNPROVED_RANK = (
+    "A dependence among irrational columns cannot be proved. This one holds to several hundred "
+    "digits, where the search stops; the rank, and all that follows from it, take it to be exact."
+)
+
+
+def null_space(fit: Results) -> list[Vector]:
+    span = fit.solution.span
+    return [Vector(span.null_space[:, k], fit.terms) for k in range(len(span.dependent))]
+
+
+def _nonzero_terms(values: Lazy, names: list[str]) -> list[tuple[Any, str]]:
+    return [(number(values[int(i)]), names[i]) for i in np.flatnonzero(~values.zeros(strict=False))]
+
+
+def _equation(fit: Results, name: str, terms: Terms, *, is_near: bool = False) -> str:
+    """Write name = terms, with the intercept as a constant, or alone if the rest add up to it."""
+    is_exact = not is_near and all(is_written_exactly(value) for value, _ in terms)
+    sign = "=" if is_exact else "≈"
+    if not (fit.has_intercept and terms and terms[0][1] == fit.terms[0]):
+        return f"{name} {sign} {linear_text(terms, rounded=is_near)}"
+    (level, intercept), *others = terms
+    if others and all(linear_text([(c, None)], rounded=is_near) == "−1" for c, _ in others):
+        parts = " + ".join([*(str(other) for _, other in others), name])
+        total = linear_text([(level, None)], rounded=is_near)
+        return f"{intercept} {sign} {parts}" if total == "1" else f"{parts} {sign} {total}"
+    return f"{name} {sign} {linear_text([*others, (level, None)], rounded=is_near)}"
+
+
+def dependencies(fit: Results) -> list[str]:
+    span = fit.solution.span
+    basis = [fit.terms[j] for j in span.basis]
+    return [
+        _equation(fit, fit.terms[j], _nonzero_terms(span.coordinates[:, k], basis))
+        for k, j in enumerate(span.dependent)
+    ]
+
+
+def identified(fit: Results) -> dict[str, Any]:
+    """Return a basis of the combinations of coefficients that the data fix, with their values."""
+    span = fit.solution.span
+    dependent = [fit.terms[j] for j in span.dependent]
+    combinations = {}
+    for i, j in enumerate(span.basis):
+        others = _nonzero_terms(span.coordinates[i], dependent) if dependent else []
+        combinations[linear_text([(1, fit.terms[j]), *others])] = fit.coef_r[j]
+    return combinations
+
+
+def near_dependencies(fit: Results) -> list[str]:
+    """Find combinations Xv that are no larger than rounding the cells would make them.
+
+    Column j of H = (XᵀX)⁻¹ is the v that makes column j nearly vanish, with ‖Xv‖² = Hⱼⱼ.
+    Errors of δₖ in the cells of column k would give up to about m·Σ Hₖⱼ²δₖ², for m free rows.
+    """
+    solution, gram = fit.solution, fit.problem.moments.gram
+    if not fit.problem.rounding or solution.xtx.kind is Kind.SYMBOLIC or not fit.df_resid:
+        return []
+    roundings = [fit.problem.rounding[j] or Rounding() for j in solution.basis]
+    if solution.rank < 2 or not any(r.absolute or r.relative for r in roundings):
+        return []
+    total_weight, inverse = gram.entry(0, 0), solution.inverse
+    errors = constant([r.absolute**2 for r in roundings]) * total_weight
+    errors += constant([r.relative**2 for r in roundings]) * solution.xtx.diagonal()
+    noise = (inverse * inverse) @ errors * Fraction(fit.df_resid + 1, fit.n)
+    suspects = set(np.flatnonzero((noise - inverse.diagonal()).signs(strict=False) > 0).tolist())
+    equations = []
+    while suspects:
+        last = max(suspects)
+        involved = [i for i in _involved(inverse, last) if i != last]
+        names = [fit.terms[solution.basis[i]] for i in involved]
+        nearest = solution.on([solution.basis[i] for i in involved], solution.basis[last]).beta
+        terms = _nonzero_terms(nearest, names) if involved else []
+        equations.append(_equation(fit, fit.terms[solution.basis[last]], terms, is_near=True))
+        suspects -= {last, *involved}
+    return equations[::-1]
+
+
+def _involved(inverse: Lazy, position: int) -> list[int]:
+    """List the columns without which this one's remainder would at least double its square.
+
+    That is where the squared partial correlation Hⱼₖ²/(HⱼⱼHₖₖ) passes ½.
+    """
+    shares = inverse[position] ** 2 / (inverse.diagonal() * inverse[position, position])
+    return np.flatnonzero((2 * shares - 1).signs(strict=False) > 0).tolist()
+
+
+def conditions(fit: Results) -> list[Any]:
+    """Return the SymPy inequalities on the letters under which the results hold."""
+    gram = fit.solution.gram.matrix
+    if gram.kind is not Kind.SYMBOLIC:
+        return []
+    from exactols.algebra import symbolic
+
+    return symbolic.conditions(fit.solution.xtx.exact(), gram.exact())

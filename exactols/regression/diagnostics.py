@@ -1,0 +1,189 @@
+"""Measures of collinearity, and tests of the assumptions about the errors.
+
+With weights, the tests are of the scaled residuals √w·e.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING
+
+from exactols import limits
+from exactols.algebra import spectrum
+from exactols.algebra.gram import Gram
+from exactols.algebra.solution import Solution
+from exactols.algebra.span import spread
+from exactols.arithmetic.columns import Column
+from exactols.arithmetic.distributions import chi2_tail
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.numbers import INFINITY, Number, Undefined, lazy
+from exactols.arithmetic.vectors import Vector
+from exactols.errors import LimitError, UndefinedError
+from exactols.regression.hypotheses import p_of_f
+from exactols.regression.influence import PERFECT_FIT
+from exactols.regression.quantities import by_term, count, scalar
+from exactols.regression.undefined import nonzero, ratio
+
+if TYPE_CHECKING:
+    from exactols.regression.results import Results
+
+
+@by_term()
+def vif(fit: Results) -> Vector:
+    """1/(1 − R²) of a column on the others, centred if there is an intercept."""
+    solution, gram = fit.solution, fit.xtx.lazy
+    spreads = gram.diagonal()
+    gaps: dict[int, Undefined | float] = dict.fromkeys(solution.span.unidentified, INFINITY)
+    if fit.has_intercept:
+        spreads -= gram[0] ** 2 / gram[0, 0]
+        gaps[0] = Undefined("the intercept has no variance to inflate")
+    inverse_diagonal = spread(solution.inverse.diagonal(), solution.basis, solution.size)
+    return Vector(inverse_diagonal * spreads, fit.terms, gaps)
+
+
+@scalar()
+def condition_number(fit: Results) -> Lazy | float:
+    """The largest singular value of √W·X over the smallest, with the columns as they are."""
+    if fit.solution.span.dependent:
+        return INFINITY
+    return spectrum.condition_number(fit.solution.xtx)
+
+
+def _residuals(fit: Results) -> Lazy:
+    residuals = fit.projection.scaled_residuals
+    nonzero(lazy(fit.sse), PERFECT_FIT)
+    return residuals
+
+
+@scalar()
+def durbin_watson(fit: Results) -> Lazy:
+    """Σ(eᵢ − eᵢ₋₁)²/SSE, over the rows used, in their order."""
+    residuals = _residuals(fit)
+    return ((residuals[1:] - residuals[:-1]) ** 2).sum() / lazy(fit.sse)
+
+
+def _central_moment(fit: Results, order: int) -> Lazy:
+    residuals = _residuals(fit)
+    return ((residuals - residuals.sum() / fit.n) ** order).sum() / fit.n
+
+
+def _residual_variance(fit: Results) -> Lazy:
+    return nonzero(_central_moment(fit, 2), "the residuals are all equal")
+
+
+@scalar()
+def skewness(fit: Results) -> Lazy:
+    """m₃/m₂^(3/2), from the residuals' central moments."""
+    return _central_moment(fit, 3) / sqrt(_residual_variance(fit)) ** 3
+
+
+@scalar()
+def kurtosis(fit: Results) -> Lazy:
+    """m₄/m₂², which is 3 for a normal distribution."""
+    return _central_moment(fit, 4) / _residual_variance(fit) ** 2
+
+
+@scalar()
+def jarque_bera(fit: Results) -> Lazy:
+    """n(skewness²/6 + (kurtosis − 3)²/24)."""
+    return (lazy(fit.skewness) ** 2 / 6 + (lazy(fit.kurtosis) - 3) ** 2 / 24) * fit.n
+
+
+@scalar()
+def jarque_bera_p(fit: Results) -> Lazy:
+    """The p-value of `jarque_bera`, from χ² on 2 degrees of freedom."""
+    return chi2_tail(lazy(fit.jarque_bera), 2)
+
+
+def _independent_columns(fit: Results) -> list[Lazy]:
+    return [fit.rows.columns[j] for j in fit.solution.basis]
+
+
+def _variance_regression(fit: Results, columns: Sequence[Lazy]) -> Solution:
+    return Solution(Gram.of([Column.full(fit.n, 1), *columns, fit.projection.squares]), fit.n)
+
+
+def breusch_pagan_regression(fit: Results) -> Solution:
+    return _variance_regression(fit, _independent_columns(fit)[fit.has_intercept :])
+
+
+def white_regression(fit: Results) -> Solution:
+    columns = _independent_columns(fit)[fit.has_intercept :]
+    if len(columns) * (len(columns) + 3) // 2 > limits.TERMS:
+        raise LimitError(f"White's test would need more than the limit of {limits.TERMS:,} terms.")
+    products = [left * right for left, right in combinations_with_replacement(columns, 2)]
+    return _variance_regression(fit, [*columns, *products])
+
+
+def _n_r_squared(fit: Results, regression: Solution) -> Lazy:
+    _residuals(fit)
+    if regression.rank < 2:
+        raise UndefinedError("the model has no predictor for the variance to depend on")
+    total = nonzero(regression.on([0]).sse, "the squared residuals are all equal")
+    return (1 - regression.sse / total) * fit.n
+
+
+@scalar()
+def breusch_pagan(fit: Results) -> Lazy:
+    """Koenker's studentised form: n·R² of e² on the model's columns and a constant."""
+    return _n_r_squared(fit, fit.once(breusch_pagan_regression))
+
+
+@count
+def breusch_pagan_df(fit: Results) -> int:
+    """The independent columns in that regression, the constant aside."""
+    return fit.once(breusch_pagan_regression).rank - 1
+
+
+@scalar()
+def breusch_pagan_p(fit: Results) -> Lazy:
+    """The p-value of `breusch_pagan`, from χ²."""
+    return chi2_tail(lazy(fit.breusch_pagan), fit.breusch_pagan_df)
+
+
+@scalar()
+def white(fit: Results) -> Lazy:
+    """n·R² of e² on the model's columns, their squares and products, and a constant."""
+    return _n_r_squared(fit, fit.once(white_regression))
+
+
+@count
+def white_df(fit: Results) -> int:
+    """The independent columns in that regression, the constant aside."""
+    return fit.once(white_regression).rank - 1
+
+
+@scalar()
+def white_p(fit: Results) -> Lazy:
+    """The p-value of `white`, from χ²."""
+    return chi2_tail(lazy(fit.white), fit.white_df)
+
+
+def reset_regression(fit: Results) -> Solution:
+    fitted = fit.projection.fitted
+    if fit.centered:
+        fitted -= fitted.sum() / fit.n  # The same span, and far better conditioned.
+    columns = [*_independent_columns(fit), fitted**2, fitted**3, fit.rows.response]
+    return Solution(Gram.of(columns, fit.rows.weights), fit.n)
+
+
+@scalar()
+def reset(fit: Results) -> Lazy | float:
+    """Ramsey's RESET: the classical F for adding ŷ² and ŷ³ to the model."""
+    _residuals(fit)
+    larger = fit.once(reset_regression)
+    if larger.rank == fit.rank:
+        raise UndefinedError("powers of the fitted values add nothing to the columns")
+    if larger.rank == fit.n:
+        raise UndefinedError("adding ŷ² and ŷ³ leaves no residual degrees of freedom")
+    gain = (lazy(fit.sse) - larger.sse) / (larger.rank - fit.rank)
+    return ratio(gain, larger.sse / (fit.n - larger.rank), PERFECT_FIT)
+
+
+@scalar()
+def reset_p(fit: Results) -> Number:
+    """The p-value of `reset`, from F."""
+    rank = fit.once(reset_regression).rank
+    return p_of_f(fit.reset, rank - fit.rank, fit.n - rank)

@@ -1,0 +1,103 @@
+"""Inference on linear combinations of the coefficients, the coefficients themselves included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactols.algebra.span import spread
+from exactols.arithmetic.distributions import t_quantile, t_tail
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import Lazy, constant
+from exactols.arithmetic.numbers import Undefined
+from exactols.arithmetic.vectors import Gaps, Labels, Vector
+from exactols.regression.projection import row_products
+from exactols.regression.undefined import ratios, vector_or_undefined
+
+if TYPE_CHECKING:
+    from exactols.regression.results import Results
+
+NOT_IDENTIFIED = Undefined("not identified: the columns are dependent")
+
+
+class Estimates:
+    """Values with their standard errors, tests against 0, and intervals at the fit's level."""
+
+    def __init__(
+        self, fit: Results, labels: Labels, values: Lazy, variances: Callable[[], Lazy], gaps: Gaps
+    ) -> None:
+        self.value = Vector(values, labels, gaps)
+        self._fit = fit
+        self._labels = labels
+        self._variances = variances
+
+    @staticmethod
+    def of_coefficients(fit: Results) -> Estimates:
+        solution = fit.solution
+
+        def variances() -> Lazy:
+            return spread(fit.basis_covariance.diagonal(), solution.basis, solution.size)
+
+        gaps = dict.fromkeys(solution.span.unidentified, NOT_IDENTIFIED)
+        return Estimates(fit, fit.terms, solution.basic, variances, gaps)
+
+    @staticmethod
+    def of_combinations(
+        fit: Results, labels: Labels, combinations: Lazy, offsets: Lazy | int = 0
+    ) -> Estimates:
+        """Estimate cᵀβ − offset for each row c."""
+        on_basis = combinations[:, fit.solution.basis]
+        unidentified = np.flatnonzero(~fit.solution.span.identifies(combinations)).tolist()
+        return Estimates(
+            fit,
+            labels,
+            on_basis @ fit.solution.beta - offsets,
+            lambda: row_products(on_basis @ fit.basis_covariance, on_basis),
+            dict.fromkeys(unidentified, NOT_IDENTIFIED),
+        )
+
+    def __repr__(self) -> str:
+        return f"Estimates(value={self.value!r}, se={self.se!r})"
+
+    @cached_property
+    def variances(self) -> Lazy:
+        return self._variances()
+
+    def vector(self, compute: Callable[[], Lazy | Vector]) -> Vector:
+        """Label a result that is undefined wherever the value is."""
+        return vector_or_undefined(compute, self._labels, self.value.gaps)
+
+    def half_widths(self, variances: Lazy) -> Lazy:
+        return t_quantile(self._fit.level, self._fit.df_inference) * sqrt(variances)
+
+    @cached_property
+    def se(self) -> Vector:
+        return self.vector(lambda: sqrt(self.variances))
+
+    @cached_property
+    def t(self) -> Vector:
+        reason = "the estimate and its standard error are both 0, so t is 0/0"
+        return self.vector(
+            lambda: ratios(self.value.lazy, sqrt(self.variances), self._labels, reason)
+        )
+
+    @cached_property
+    def p(self) -> Vector:
+        t = self.t
+        gaps = {i: gap for i, gap in t.gaps.items() if isinstance(gap, Undefined)}
+        if len(gaps) == len(t):
+            return t
+        is_finite = constant([int(i not in t.gaps) for i in range(len(t))])
+        tails = t_tail(t.lazy, self._fit.df_inference)
+        return vector_or_undefined(lambda: tails * is_finite, self._labels, gaps)
+
+    @cached_property
+    def ci_lower(self) -> Vector:
+        return self.vector(lambda: self.value.lazy - self.half_widths(self.variances))
+
+    @cached_property
+    def ci_upper(self) -> Vector:
+        return self.vector(lambda: self.value.lazy + self.half_widths(self.variances))

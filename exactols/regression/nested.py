@@ -1,0 +1,175 @@
+"""Models inside models: the comparison of two, the ANOVA table and partial regression."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactols.algebra.gram import Gram
+from exactols.algebra.linear import identity
+from exactols.algebra.span import Span
+from exactols.arithmetic.lazy import Kind, Lazy, constant, stack
+from exactols.arithmetic.numbers import Number, Undefined, lazy, number
+from exactols.arithmetic.precision import QUICK
+from exactols.arithmetic.signs import settle
+from exactols.arithmetic.vectors import Vector
+from exactols.errors import DataError
+from exactols.regression.estimates import NOT_IDENTIFIED
+from exactols.regression.hypotheses import FTest, orthogonal_to, p_of_f, test_matrix
+from exactols.regression.undefined import nonzero, or_undefined, ratio
+
+if TYPE_CHECKING:
+    from exactols.regression.results import Results
+
+RESIDUALS = "Residuals"
+
+
+def compare(first: Results, second: Results) -> FTest:
+    """Test the smaller model within the larger, with the larger one's covariance."""
+    small, large = sorted((first, second), key=lambda fit: fit.rank)
+    has_rows = small.has_rows and large.has_rows
+    if small.n != large.n or (has_rows and not np.array_equal(small.row, large.row)):
+        raise DataError(
+            f"The models do not use the same rows ({small.n:,} and {large.n:,}). "
+            "Give both the same subset, one that leaves out rows with missing values."
+        )
+    left = _restrictions_by_name(small, large) or _restrictions_by_rows(small, large)
+    if not len(left):
+        raise DataError("The two models span the same columns, so there is nothing to test.")
+    return test_matrix(large, f"{small.formula} within {large.formula}", left)
+
+
+def _may_be_equal(first: Lazy, second: Lazy) -> bool:
+    """Exact for short rationals; otherwise, equal to within the first enclosure."""
+    difference = first - second
+    if difference.kind is Kind.SYMBOLIC or (first.is_known and second.is_known):
+        return difference.is_zero()
+    return not settle([difference.at(QUICK)], difference.shape, strict=False).any()
+
+
+def _restrictions_by_name(small: Results, large: Results) -> Lazy | None:
+    """Recognise a model that only leaves terms out, which needs no rows."""
+    names = [large.terms[j] for j in large.solution.basis]
+    small_names = [small.terms[j] for j in small.solution.basis]
+    if not set(small_names) <= set(names):
+        return None
+    kept = [*map(large.terms.index, small_names), len(large.terms)]
+    own = [*small.solution.basis, len(small.terms)]
+    grams = large.solution.gram.block(kept, kept), small.solution.gram.block(own, own)
+    if not _may_be_equal(*grams):
+        return None
+    return identity(large.rank)[[i for i, name in enumerate(names) if name not in small_names]]
+
+
+def _restrictions_by_rows(small: Results, large: Results) -> Lazy:
+    pairs = (small.observed, large.observed), (small.row_weights, large.row_weights)
+    if not all(_may_be_equal(first.lazy, second.lazy) for first, second in pairs):
+        raise DataError("The models do not have the same response and weights.")
+    columns = [fit.rows.columns[j] for fit in (large, small) for j in fit.solution.basis]
+    span = Span(Gram.of(columns), max_rank=large.n)
+    if span.rank > large.rank:
+        raise DataError(f"`{small.formula}` is not nested in `{large.formula}`.")
+    return orthogonal_to(span.coordinates)
+
+
+@dataclass(frozen=True, eq=False)
+class AnovaRow:
+    df: int
+    sum_sq: Number
+    mean_sq: Number
+    f: Number
+    p: Number
+
+
+def anova(fit: Results) -> dict[str, AnovaRow]:
+    """Give each term of the formula the fall in SSE when it joins those before it, as R does."""
+    ends = [int(fit.has_intercept), *(max(group) + 1 for group in fit.design.groups.values())]
+    models = [fit.solution.on([j for j in fit.solution.basis if j < end]) for end in ends[:-1]]
+    table = {}
+    for name, (before, after) in zip(
+        fit.design.groups, pairwise([*models, fit.solution]), strict=True
+    ):
+        table[name] = _anova_row(fit, after.rank - before.rank, after.explained - before.explained)
+    no_test = Undefined("the residuals are not tested")
+    return table | {RESIDUALS: AnovaRow(fit.df_resid, fit.sse, fit.mse, no_test, no_test)}
+
+
+def _anova_row(fit: Results, df: int, sum_sq: Lazy) -> AnovaRow:
+    if not df:
+        nothing = Undefined("the term adds nothing to those before it")
+        return AnovaRow(0, number(constant(0)), nothing, nothing, nothing)
+    reason = "the fit is perfect without this term, so F is 0/0"
+    f = or_undefined(lambda: ratio(sum_sq / df, lazy(fit.mse), reason))
+    has_letters = sum_sq.kind is Kind.SYMBOLIC
+    p = Undefined("it depends on letters") if has_letters else p_of_f(f, df, fit.df_resid)
+    return AnovaRow(df, number(sum_sq), number(sum_sq / df), f, p)
+
+
+class PartialRegression:
+    """Frisch-Waugh-Lovell: a coefficient is the slope of u on v, where u and v are the response
+    and the term after the other terms are taken out of each. The sums are weighted."""
+
+    def __init__(self, fit: Results, position: int) -> None:
+        self.term = fit.terms[position]
+        self.others = fit.terms[:position] + fit.terms[position + 1 :]
+        self._fit = fit
+        self._position = position
+        self._others = [j for j in range(len(fit.terms)) if j != position]
+        self._of_response = fit.solution.on(self._others)
+        self._of_term = fit.solution.on(self._others, response=position)
+        self._is_identified = position not in fit.solution.span.unidentified
+
+    def __repr__(self) -> str:
+        return f"PartialRegression({self.term!r}, slope={self.slope!r})"
+
+    def _residuals(self, column: Lazy, coefficients: Lazy) -> Vector:
+        rows = self._fit.rows
+        if self._others:
+            column -= stack([rows.columns[j] for j in self._others]) @ coefficients
+        return Vector(column, rows.numbers)
+
+    @cached_property
+    def u(self) -> Vector:
+        """The residuals of the response on the other terms."""
+        return self._residuals(self._fit.rows.response, self._of_response.basic)
+
+    @cached_property
+    def v(self) -> Vector:
+        """The residuals of the term on the other terms."""
+        return self._residuals(self._fit.rows.columns[self._position], self._of_term.basic)
+
+    @cached_property
+    def sum_uu(self) -> Number:
+        return or_undefined(lambda: lazy(self._fit.yty) - self._of_response.explained)
+
+    @cached_property
+    def sum_vv(self) -> Number:
+        return number(self._of_term.sse if self._is_identified else constant(0))
+
+    @cached_property
+    def sum_vu(self) -> Number:
+        if not self._is_identified:
+            return number(constant(0))
+        removed = self._of_term.beta @ self._of_response.xty
+        return number(self._fit.xty.lazy[self._position] - removed)
+
+    @cached_property
+    def slope(self) -> Number:
+        """Σvu/Σv², which equals the term's coefficient in the whole model."""
+        if not self._is_identified:
+            return NOT_IDENTIFIED
+        return number(lazy(self.sum_vu) / lazy(self.sum_vv))
+
+    @cached_property
+    def r_squared(self) -> Number:
+        """The share of what the other terms leave that this one explains."""
+
+        def share() -> Lazy:
+            left_over = nonzero(lazy(self.sum_uu), "the other terms fit perfectly")
+            return lazy(self.slope) * lazy(self.sum_vu) / left_over
+
+        return or_undefined(share)

@@ -1,0 +1,90 @@
+"""A solution applied to rows: what the row-wise statistics and robust errors share."""
+
+from functools import cached_property
+
+import numpy as np
+
+from exactols.algebra.solution import Solution
+from exactols.arithmetic.columns import Column
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import Lazy, stack
+from exactols.arithmetic.numbers import Undefined
+from exactols.design.rows import Rows
+
+
+class Projection:
+    def __init__(self, rows: Rows, solution: Solution) -> None:
+        self.rows = rows
+        self._solution = solution
+
+    @cached_property
+    def design_matrix(self) -> Lazy:
+        return stack(self.rows.columns)
+
+    @cached_property
+    def x(self) -> Lazy:
+        """The independent columns."""
+        is_full_rank = not self._solution.span.dependent
+        return self.design_matrix if is_full_rank else self.design_matrix[:, self._solution.basis]
+
+    @property
+    def _is_saturated(self) -> bool:
+        """With rank n the line meets every point, which enclosures alone could never show."""
+        return self._solution.rank == self._solution.n
+
+    @cached_property
+    def fitted(self) -> Lazy:
+        return self.rows.response if self._is_saturated else self.x @ self._solution.beta
+
+    @cached_property
+    def residuals(self) -> Lazy:
+        if self._is_saturated:
+            return Column.full(len(self.rows), 0)
+        return self.rows.response - self.fitted
+
+    def weighted(self, values: Lazy) -> Lazy:
+        return values if self.rows.weights is None else self.rows.weights * values
+
+    @cached_property
+    def scaled_residuals(self) -> Lazy:
+        """√w·e: the residuals of the unweighted problem that the weighted one stands for."""
+        weights = self.rows.weights
+        return self.residuals if weights is None else sqrt(weights) * self.residuals
+
+    @cached_property
+    def squares(self) -> Lazy:
+        """w·e², each row's part of SSE."""
+        return self.weighted(self.residuals**2)
+
+    @cached_property
+    def influence(self) -> Lazy:
+        """X(XᵀWX)⁻¹. Row i, times wᵢ, is how the coefficients move with yᵢ."""
+        return self.x @ self._solution.inverse
+
+    @cached_property
+    def leverage(self) -> Lazy:
+        if self._is_saturated:
+            return Column.full(len(self.rows), 1)
+        return self.weighted(row_products(self.influence, self.x))
+
+    @cached_property
+    def leverage_one(self) -> dict[int, Undefined]:
+        """The rows that the fit cannot do without, by position."""
+        positions = np.flatnonzero((1 - self.leverage).zeros(strict=False)).tolist()
+        numbers = self.rows.numbers
+        return {i: Undefined(f"row {numbers[i]} has leverage 1") for i in positions}
+
+    @cached_property
+    def one_minus_leverage(self) -> Lazy:
+        """1 − h, fit to divide by: it holds a placeholder 1 for the rows of `leverage_one`."""
+        placeholders = np.zeros(len(self.rows), np.int8)
+        placeholders[list(self.leverage_one)] = 1
+        return Column.integers(1 + placeholders) - self.leverage
+
+
+def row_products(left: Lazy, right: Lazy) -> Lazy:
+    """Return the diagonal of left·rightᵀ."""
+    length, width = left.shape
+    if not width:
+        return Column.full(length, 0)
+    return (left * right).add_up(lambda products: products.sum(axis=1), (length,), width)

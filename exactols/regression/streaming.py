@@ -1,0 +1,78 @@
+"""Sums over rows that are never all in memory: blocks of a file, or partitions on a cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from flint import arb
+
+from exactols.arithmetic import arrays
+from exactols.arithmetic.arrays import Objects, Value
+from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.precision import EXACT, QUICK, working
+from exactols.design.design import Design
+from exactols.design.rows import Rows
+from exactols.errors import LimitError
+
+Summand = Callable[[Rows], Lazy]
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """One block's part of a sum at one precision. It pickles, and holds on to no rows."""
+
+    entries: Objects
+    kind: Kind
+    bits: int
+    width: int
+
+    @staticmethod
+    def of(value: Lazy, precision: int) -> "Share":
+        if value.kind is Kind.SYMBOLIC:
+            raise LimitError("Letters are for small tables, and this one is read in blocks.")
+        entries = value.at(precision)
+        packed = entries if precision == EXACT else arrays.each(_Ball.of, entries)
+        return Share(packed, value.kind, value.bits, value.width)
+
+
+@dataclass(frozen=True)
+class _Ball:
+    """FLINT's own balls do not pickle."""
+
+    mid: Any = None
+    radius: Any = None
+
+    @staticmethod
+    def of(ball: arb) -> "_Ball":
+        return _Ball(ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else _Ball()
+
+    def to_arb(self) -> arb:
+        return arb.nan() if self.mid is None else arb(self.mid, self.radius)
+
+
+def _share(summand: Summand, precision: int, rows: Rows) -> Share | None:
+    return Share.of(summand(rows), precision) if len(rows) else None
+
+
+def _shares(design: Design, summand: Summand, precision: int) -> list[Share]:
+    return [share for share in design.map(partial(_share, summand, precision)) if share]
+
+
+def sum_over_blocks(
+    design: Design, summand: Summand, quick_shares: Sequence[Share] | None = None
+) -> Lazy:
+    """Return the sum of a small array over all blocks. Each further precision is a further pass."""
+    first = quick_shares or _shares(design, summand, QUICK)
+
+    def evaluate(precision: int) -> Value:
+        shares = first if precision == QUICK else _shares(design, summand, precision)
+        if precision == EXACT:
+            return sum(share.entries for share in shares)
+        with working(precision):
+            return sum(arrays.each(_Ball.to_arb, share.entries) for share in shares)
+
+    kind, bits = max(share.kind for share in first), max(share.bits for share in first)
+    total = Lazy(evaluate, [], first[0].entries.shape, kind=kind, bits=bits)
+    total.width = sum(share.width for share in first)
+    return total
