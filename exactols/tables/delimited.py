@@ -163,7 +163,10 @@ def _lines(stored: Stored, options: ReadOptions, *, skip: int) -> Iterator[io.Te
                     break
             yield text
         except UnicodeError as error:
-            raise _misencoded(stored, options.encoding) from error
+            raise DataError(
+                f"Cannot read {stored.name} as {options.encoding.upper()} text. Name its encoding "
+                'with --encoding: Windows saves cp1252, and Excel\'s "Unicode Text" is utf-16.'
+            ) from error
 
 
 def _whole_lines(stored: Stored, text: io.TextIOWrapper, size: int) -> str:
@@ -172,16 +175,12 @@ def _whole_lines(stored: Stored, text: io.TextIOWrapper, size: int) -> str:
     rest = text.readline(limits.LINE_LENGTH + 1)
     chunk += rest
     if "\0" in chunk:
-        raise UnicodeError("Text has no NUL characters; UTF-16 read as UTF-8 has many.")
+        raise DataError(
+            f"Cannot read {stored.name}: it holds NUL characters, so it is damaged or is not text. "
+            "If it is UTF-16, use --encoding utf-16-le."
+        )
     if len(rest) > limits.LINE_LENGTH:
         raise LimitError(
             f"A line of {stored.name} is past the limit of {limits.LINE_LENGTH:,} characters."
         )
     return chunk if chunk.endswith("\n") or not chunk else chunk + "\n"
-
-
-def _misencoded(stored: Stored, encoding: str) -> DataError:
-    return DataError(
-        f"Cannot read {stored.name} as {encoding.upper()} text. Name its encoding with --encoding: "
-        'Windows programs save cp1252, and Excel\'s "Unicode Text" is utf-16.'
-    )

@@ -82,7 +82,7 @@ def split_rows(text: str, separator: str, *, strict: bool = True) -> Iterator[Ro
 def split_regular(text: str, separator: str, header: Header) -> Grid | None:
     """Return the grid of text that ends in a line end, or None if `split_rows` is needed."""
     has_quotes = '"' in text
-    if separator == ALIGNED or (separator == SPACES and has_quotes):
+    if "`" in text or separator == ALIGNED or (separator == SPACES and has_quotes):
         return None
     buffer = padded(text)
     data = np.frombuffer(buffer, np.uint8)[:-PADDING]

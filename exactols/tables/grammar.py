@@ -112,6 +112,7 @@ _DATE = re.compile(
 _PADDED_RATIO = re.compile(r"(?:^|/)0[0-9]")
 _INFINITE = re.compile(rf"{_SIGN}?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z][A-Z/0-9]+[!?]|#{3,}|Err:\d+")
+_NEGATIVE = ("-0", "0-", "(0)")
 _ORDINALS = frozenset(["st", "nd", "rd", "th"])
 
 
@@ -208,14 +209,14 @@ def _numeral(match: re.Match[str], *, positional: bool) -> Numeral | None:
     frame = "".join(f"{match['before']}0{match['after']}".split())
     units = UNIT.findall(frame)
     frame = re.sub(_SIGN, lambda sign: "+" if sign[0] == "+" else "-", UNIT.sub("", frame))
-    if len(units) > 1 or frame not in ("0", "+0", "-0", "(0)"):
+    if len(units) > 1 or frame not in ("0", "+0", *_NEGATIVE):
         return None
     body = match["mantissa"] or ""
     places = _places(body, may_group=not match["exponent"]) if body else {}
     if body and not places:
         return None
     return Numeral(
-        negative=frame in ("-0", "(0)"),
+        negative=frame in _NEGATIVE,
         bracketed=frame == "(0)",
         unit=units[0] if units else None,
         mantissa=match.span("mantissa" if body else "ratio"),

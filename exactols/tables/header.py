@@ -70,8 +70,9 @@ class Header:
 
 
 def is_blank(row: Sequence[str]) -> bool:
-    """Return whether a row holds nothing but spaces."""
-    return not "".join(row).strip(" \t\n")
+    """Return whether a row holds nothing but spaces, or the fence of a pasted block of code."""
+    text = "".join(row).strip(" \t\n")
+    return not text or (text.startswith("```") and len(row) == 1)
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:

@@ -67,7 +67,8 @@ class _Reading:
         That is the share of rows that fit the header, plus the share of text read as numbers.
         """
         fit = (1 + len(self.fitting)) / (1 + len(self.body))
-        if self.header.titles and holds_values(self.header.fields[:_JUDGED_FIELDS]):
+        words = " ".join(self.header.fields[:_JUDGED_FIELDS]).split()
+        if self.header.titles and holds_values(words):
             fit /= 2  # Perhaps the true header was skipped, and a row of data taken for it.
         elif self.separator not in _SPACED and self.fitting[:1] == self.body[:1]:
             fit *= 2  # Spaces occur anywhere, so they can fit by chance.

@@ -174,7 +174,7 @@ class Source(ABC):
             first_rows: dict[str, int] = {}
             for outcome in reversed(outcomes):
                 first_rows |= outcome.first_rows[name]
-            styles.check_letter_case(column_phrase(name), first_rows)
+            styles.check_spellings(column_phrase(name), first_rows)
         totals.check_sums([outcome.sums for outcome in outcomes])
 
 

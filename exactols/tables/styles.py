@@ -1,5 +1,6 @@
 """Deciding from its evidence how a column is to be read, or why it cannot be."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -148,10 +149,9 @@ def _check_one_kind(column: str, evidence: Evidence) -> None:
             f"{located(column, word)} is not a number, but row {number.row} holds one. "
             f"{_AS_CATEGORIES}"
         )
+    advice = "Correct it, or use --missing if it stands for no value."
     if word.row == 1 and word.count == 1:
-        advice = "If this is a row of units, remove it and give the units with --unit."
-    else:
-        advice = "Correct it, or use --missing if it stands for no value."
+        advice = f"If this is a row of units, remove it and use --unit. If not, {advice.lower()}"
     raise DataError(f"{located(column, word)} is not a number. {advice} {_AS_CATEGORIES}")
 
 
@@ -214,14 +214,16 @@ def mark_from_file(
     )
 
 
-def check_letter_case(column: str, first_rows: dict[str, int]) -> None:
-    """Refuse labels that differ only in case, given the row where each is first seen."""
+def check_spellings(column: str, first_rows: dict[str, int]) -> None:
+    """Refuse labels that look like one label typed two ways, given the first row of each."""
     known: dict[str, Sighting] = {}
     for label, row in sorted(first_rows.items(), key=lambda item: item[1]):
-        first = known.setdefault(label.casefold(), Sighting(row, label))
+        gist = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
+        first = known.setdefault(gist, Sighting(row, label))
         if first.cell != label:
+            way = "case" if first.cell.casefold() == label.casefold() else "typing"
             raise DataError(
-                f"{located(column, Sighting(row, label))} differs only in case from "
+                f"{located(column, Sighting(row, label))} differs only in {way} from "
                 f"{quoted(first.cell)} in row {first.row}. Spell them alike, or use "
                 "--case-sensitive if they are different categories."
             )

@@ -13,9 +13,10 @@ from tests.tables.reading import read, streamed
 
 MANY = settings(max_examples=max(settings().max_examples, 150))
 FRAGMENTS = [
-    *["0", "1", "25", "123", ".", ",", ";", "\t", "|", "&", "\\\\", "\n", "\n", "\n", "\r", '"', "-", "−", "(", ")", "%", "$", "e", "E", "/", ":", "#", "½", "²", "×10^", "x", "y", "é", "\x00", "\ufeff"],
-    " ", "  ", "NA", "inf", "Total", "---", "\\begin{array}{c}", "\\multicolumn{0}{c}", "sep=", "x,y\n",
-]  # fmt: skip
+    *'01.,;|&"-−()%$eE/:#½²xyé \t\n\n\n\r\0\ufeff',
+    *["25", "123", "×10^", "  ", "NA", "inf", "Total", "---", "sep=", "x,y\n"],
+    *["\\\\", "\\begin{array}{c}", "\\multicolumn{0}{c}"],
+]
 TABLE_LIKE = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
 
 

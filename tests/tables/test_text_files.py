@@ -33,6 +33,7 @@ STYLES = {
     "title with a figure": "Year,2020\n\n" + CLEAN,
     "title with a quote": '"Sales" report\n' + CLEAN,
     "comments": "# made by a, b, c\n# on 2020-01-31\n" + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
     "offset": ",,,\n,x,y,g\n,1,-2.5,a\n,2,1234.5,b\n,3,,a\n",
     "quotes": '"x","y","g"\n"1","-2.5","a"\n"2","1,234.5","b"\n"3","","a"\n',
     "spaces around quotes": 'x, "y" , g\n1, -2.5, "a"\n2, "1,234.5" , "b" \n3, , a\n',
@@ -40,17 +41,21 @@ STYLES = {
     "European with a title": "Umsatz, 2020\n\nx;y;g\n1;-2,5;a\n2;1234,5;b\n3;;a\n",
     "Excel's hint": "sep=;\nx;y;g\n1;-2,5;a\n2;1234,5;b\n3;;a\n",
     "aligned": "x       y  g\n1    -2.5  a\n2  1234.5  b\n3      NA  a\n",
-    "aligned with a rule": "Table 1, sales\n\nx     y    g\n---  ---  ---\n1  -2,5  a\n2  1234,5  b\n3  -  a\n",
+    "aligned with a rule": "Table 1, sales\n\nx     y    g\n---  ---  ---\n"
+    "1  -2,5  a\n2  1234,5  b\n3  -  a\n",
     "numpy.savetxt": "# x y g\n1.0e+00 -2.5e+00 a\n2.0e+00 1.2345e+03 b\n3.0e+00 nan a\n",
     "R write.csv": '"","x","y","g"\n"1",1,-2.5,"a"\n"2",2,1234.5,"b"\n"3",3,NA,"a"\n',
     "R write.csv2": '"";"x";"y";"g"\n"1";1;-2,5;"a"\n"2";2;1234,5;"b"\n"3";3;NA;"a"\n',
     "R write.table": '"x" "y" "g"\n"1" 1 -2.5 "a"\n"2" 2 1234.5 "b"\n"3" 3 NA "a"\n',
     "R print": "  x      y g\n1 1   -2.5 a\n2 2 1234.5 b\n3 3     NA a\n",
-    "R print with names": "           x      y g\nMazda RX4  1   -2.5 a\nValiant    2 1234.5 b\nFiat 128 X 3     NA a\n",
+    "R print with names": "           x      y g\n"
+    "Mazda RX4  1   -2.5 a\nValiant    2 1234.5 b\nFiat 128 X 3     NA a\n",
     "pandas": ",x,y,g\n0,1,-2.5,a\n1,2,1234.5,b\n2,3,,a\n",
-    "Markdown": "Sales:\n\n| **x** | $y$ | g |\n|--:|:-:|---|\n| 1 | $-2.5$ | a |\n| 2 | 1,234.5 | *b* |\n| 3 | - | a |\n\nSource: none\n",
+    "Markdown": "Sales:\n\n| **x** | $y$ | g |\n|--:|:-:|---|\n"
+    "| 1 | $-2.5$ | a |\n| 2 | 1,234.5 | *b* |\n| 3 | - | a |\n\nSource: none\n",
     "Markdown without edges": "x | y | g\n-|-|-\n1 | -2.5 | a\n2 | 1234.5 | b\n3 | | a\n",
-    "database": "+---+---+---+\n| x | y | g |\n+---+---+---+\n| 1 | -2.5 | a |\n| 2 | 1234.5 | b |\n| 3 | NULL | a |\n+---+---+---+\n",
+    "database": "+---+---+---+\n| x | y | g |\n+---+---+---+\n"
+    "| 1 | -2.5 | a |\n| 2 | 1234.5 | b |\n| 3 | NULL | a |\n+---+---+---+\n",
     "LaTeX rows": "x & y & g \\\\ \\hline\n1 & -2.5 & a \\\\\n2 & 1234.5 & b \\\\\n3 & & a\n",
     "LaTeX": r"""\begin{table}[h]\caption{Sales}
         \begin{tabular}{@{}r|S[table-format=1.1]p{2cm}@{}} \toprule
@@ -60,7 +65,7 @@ STYLES = {
         $0.3 \times 10^{1}$ & --- & a \\ \bottomrule
         \end{tabular}\end{table}
     """,
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("style", STYLES)
