@@ -41,8 +41,6 @@ def fit_qr(
     columns: Sequence[Lazy], response: Lazy, weights: Lazy | None, solution: Solution
 ) -> QRFit:
     """Fit the rows that gave the exact `solution` in doubles, and compare."""
-    if solution.gram.matrix.kind is Kind.SYMBOLIC:
-        raise UnavailableError("Data with letters has no floating-point fit.")
     table = rounded_rows([*(columns[j] for j in solution.basis), response], weights)
     try:
         coef = householder(table[:, :-1], table[:, -1])
@@ -65,6 +63,8 @@ def fit_qr(
 
 def rounded_rows(columns: Sequence[Lazy], weights: Lazy | None) -> Floats:
     """Return the columns as a matrix of doubles, with each row times the root of its weight."""
+    if any(each.kind is Kind.SYMBOLIC for each in (*columns, weights) if each is not None):
+        raise UnavailableError("Data with letters cannot be rounded to floats.")
     table = np.column_stack([doubles(column) for column in columns])
     if weights is None:
         return table

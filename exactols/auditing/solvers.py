@@ -62,7 +62,7 @@ def resolve(solver: str | Function) -> Solver:
     )
 
 
-def program(command: str) -> Solver:
+def resolve_program(command: str) -> Solver:
     """Return the solver for a command line that follows the file protocol. No shell runs it."""
     try:
         words = shlex.split(command, posix=os.name == "posix")

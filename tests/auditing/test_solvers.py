@@ -8,7 +8,7 @@ import pytest
 from exactols.auditing.answers import read_reply
 from exactols.auditing.builtin import BUILT_IN
 from exactols.auditing.programs import run_program
-from exactols.auditing.solvers import installed, program, resolve
+from exactols.auditing.solvers import installed, resolve, resolve_program
 from exactols.errors import MissingExtraError, OptionError
 
 # By hand: the slope is 4/5, the intercept 3/10, and SSE = 9/5 on 2 degrees of freedom.
@@ -56,7 +56,7 @@ def test_an_absent_program_is_left_out_or_explained(monkeypatch):
     with pytest.raises(MissingExtraError, match="r-base-core"):
         resolve("r")
     with pytest.raises(OptionError, match="no such program"):
-        program("julia solve.jl")
+        resolve_program("julia solve.jl")
 
 
 def python(code):
@@ -72,7 +72,7 @@ def python(code):
 )
 def test_the_protocol_loses_no_bits(cells):
     awkward = np.array([[0.1, 1 / 3, 5e-324], [-1.7976931348623157e308, 1 + 2**-52, -0.0]])
-    echo = program(shlex.join(python(f"print(*{cells}, file=open('answer.txt', 'w'))")))
+    echo = resolve_program(shlex.join(python(f"print(*{cells}, file=open('answer.txt', 'w'))")))
     echoed = echo.load()(awkward[:, :2], awkward[:, 2])["coef"]
     assert np.array(echoed).tobytes() == np.array([2, 2, *awkward.flat]).tobytes()
 

@@ -1,0 +1,52 @@
+"""Hypothesis strategies that draw problems."""
+
+from decimal import Decimal
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from exactols.auditing.families import FAMILIES
+from exactols.auditing.problems import Problem, from_family
+from exactols.errors import OptionError
+
+_OFFSETS = (0, 100, 2_000, 10**6, 1_750_000_000)  # Such as an index, a year, epoch seconds.
+_CELLS = st.integers(0, 20)
+_LARGEST = 10**18  # Its square is still a float32.
+
+
+@st.composite
+def tables(draw: st.DrawFn, max_rows: int, max_predictors: int) -> Problem:
+    """Draw a small table with an intercept, of the kind that people really have.
+
+    Each predictor has its own units and origin, or is the next power of the one before it.
+    Tables shrink towards few rows of small whole numbers.
+    """
+    if max_rows < 3 or max_predictors < 1:
+        raise OptionError("A table needs max_rows of at least 3 and max_predictors of at least 1.")
+    predictors = draw(st.integers(1, min(max_predictors, max_rows - 2)))
+    row = st.tuples(*[_CELLS] * (predictors + 1))
+    response, *cells = zip(
+        *draw(st.lists(row, min_size=predictors + 2, max_size=max_rows)), strict=True
+    )
+    columns = [[Decimal(1)] * len(response)]
+    base: list[Decimal] = []
+    for column in cells:
+        if base and draw(st.booleans()):
+            columns.append([last * first for last, first in zip(columns[-1], base, strict=True)])
+        else:
+            offset, exponent = draw(st.sampled_from(_OFFSETS)), draw(st.integers(-9, 9))
+            base = [Decimal(offset + cell).scaleb(exponent) for cell in column]
+            columns.append(base)
+        assume(max(columns[-1]) < _LARGEST)
+    return Problem.of(np.array(columns, float).T, response, "this table")
+
+
+def hard_problems() -> st.SearchStrategy[Problem]:
+    """Draw from the families of the hard suite, at any severity."""
+    return st.builds(
+        from_family,
+        st.sampled_from(list(FAMILIES)),
+        st.integers(0, 100).map(lambda percent: percent / 100),
+        st.integers(0, 2**32 - 1),
+    )

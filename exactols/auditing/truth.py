@@ -1,0 +1,151 @@
+"""The exact answer for the floats that a solver receives, and what it may fairly return."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from exactols.algebra.accuracy import Accuracy, Floats, doubles, unit_roundoff
+from exactols.algebra.linear import identity
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.rounding import round_to_float
+from exactols.model import lstsq
+
+_ROUNDINGS = 30
+"""A stable solver may err like 30·√rows roundings, as benchmarks/calibrate_audit.py confirms."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """An exact result, and the range of values that rounding can explain."""
+
+    name: str
+    position: int | None
+    """The column, for `coef` and `se`."""
+    exact: Number
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @staticmethod
+    def within(name: str, position: int | None, exact: Number, tolerance: float) -> "Expected":
+        return Expected(name, position, exact, float(exact) - tolerance, float(exact) + tolerance)
+
+
+class Truth:
+    """Everything here is worked out once, however many solvers are judged against it."""
+
+    def __init__(self, X: Floats, y: Floats) -> None:
+        self._X, self._y = X, y
+        self.rows, self.columns = X.shape
+        self.fit = lstsq(X, y, floats="binary")
+        self.solution = self.fit.solution
+        self.rank = self.solution.rank
+        self.accuracy = Accuracy(self.solution, unit_roundoff(X.dtype))
+        self.roundings = _ROUNDINGS * math.sqrt(self.rows)
+        self._tolerance = self.roundings * self.accuracy.roundoff
+        # The usual cut-off is ε·max(rows, columns); scaling by powers of two can double it.
+        self._cut_off = max(self._tolerance, 4 * self.accuracy.roundoff * max(X.shape))
+
+    @property
+    def is_nearly_singular(self) -> bool:
+        """Whether rounding could make the independent columns dependent."""
+        return self.accuracy.condition_number * self._cut_off >= 1
+
+    @property
+    def backward_limit(self) -> float:
+        """The largest backward error that passes. It leaves room to cut off a tiny direction."""
+        return self._cut_off if self.is_nearly_singular else self._tolerance
+
+    @cached_property
+    def least_rank(self) -> int:
+        """The rank that is beyond the reach of rounding."""
+        if not self.is_nearly_singular:
+            return self.rank
+        values = self.accuracy.singular_values
+        return int((values > self._cut_off * values[0]).sum())
+
+    @cached_property
+    def coef(self) -> list[Expected]:
+        """The coefficients of the basis."""
+        tolerances = (self.roundings * self.accuracy.allowed_errors).tolist()
+        return [
+            Expected.within("coef", position, number(self.solution.beta[i]), tolerances[i])
+            for i, position in enumerate(self.solution.basis)
+        ]
+
+    @cached_property
+    def se(self) -> list[Expected]:
+        """The standard errors that are defined, and that floats can hope to get.
+
+        Rounding moves σ̂·√Hⱼⱼ by at most the allowed error of βⱼ over √df, to first order. The
+        second-order term is the solver's own excess SSE.
+        """
+        df = self.rows - self.rank
+        if self.is_nearly_singular or not df:
+            return []
+        first = (self.roundings * self.accuracy.allowed_errors / math.sqrt(df)).tolist()
+        second = (self._tolerance * self.accuracy.condition_number) ** 2
+        return [
+            Expected.within("se", position, exact, first[i] + second * float(exact))
+            for i, position in enumerate(self.solution.basis)
+            if not isinstance(exact := self.fit.se[position], Undefined)
+        ]
+
+    @cached_property
+    def r_squared(self) -> list[Expected]:
+        """Both definitions, since the choice is a convention; neither if one of them is 0/0."""
+        definitions = [self.fit.r_squared_centered, self.fit.r_squared_uncentered]
+        if self.is_nearly_singular or any(isinstance(each, Undefined) for each in definitions):
+            return []
+        sse, yty = self.solution.sse, self.solution.yty
+        expected = []
+        for exact, total in zip(definitions, (self._centered_total, yty), strict=True):
+            # How far rounding can move the fitted values, relative to the root of the total.
+            through_fit = round_to_float(self.accuracy.term_size / sqrt(total))
+            through_residual = self.accuracy.condition_number * round_to_float(sqrt(sse / total))
+            shift = self._tolerance * (through_fit + through_residual)
+            expected.append(Expected.within("r_squared", None, exact, shift * (4 + shift)))
+        return expected
+
+    @property
+    def _centered_total(self) -> Lazy:
+        return self.solution.yty - self.fit.rows.response.sum() ** 2 / self.rows
+
+    @property
+    def ranks(self) -> Expected:
+        return Expected("rank", None, self.rank, self.least_rank, self.rank)
+
+    @property
+    def df_resid(self) -> Expected:
+        df = self.rows - self.rank
+        return Expected("df_resid", None, df, df, self.rows - self.least_rank)
+
+    @cached_property
+    def combinations(self) -> Floats:
+        """The matrix that rewrites any solution on the basis: the identity, at full rank."""
+        return doubles(self.accuracy.on_basis(identity(self.columns)))
+
+    @cached_property
+    def rowwise_errors(self) -> Floats | None:
+        """The allowed errors if each row is rounded relative to its own size.
+
+        They are far smaller than the usual ones when a few rows carry huge weights. None if the
+        rows are too much alike for that.
+        """
+        table = np.column_stack([self._X[:, self.solution.basis], self._y]).astype(np.float64)
+        norms = np.hypot.reduce(np.abs(table))
+        sizes = np.abs(table[:, norms > 0] / norms[norms > 0]).max(axis=1, initial=0)
+        if not self.rank or sizes[sizes > 0].min() * self.roundings >= sizes.max():
+            return None
+        weighted = np.ldexp(table, np.frexp(sizes)[1][:, None])
+        stiff = lstsq(weighted[:, :-1], weighted[:, -1], floats="binary").solution
+        inverse, beta = self.solution.inverse, self.solution.beta
+        sse = stiff.yty - beta @ (2 * stiff.xty - stiff.xtx @ beta)
+        return math.sqrt(self.rows) * self.accuracy.error_bounds(inverse @ stiff.xtx @ inverse, sse)

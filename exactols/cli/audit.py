@@ -1,0 +1,154 @@
+"""exactols audit"""
+
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactols import extras
+from exactols.auditing.builtin import BUILT_IN
+from exactols.auditing.problems import DTYPES, SUITES
+from exactols.auditing.report import MEASURES
+from exactols.auditing.results import Progress
+from exactols.auditing.run import audit
+from exactols.auditing.search import Search
+from exactols.cli.options import (
+    NEGATIVE_VERDICT,
+    format_option,
+    given,
+    note,
+    print_document,
+    print_json,
+    reading_options,
+)
+from exactols.errors import OptionError
+from exactols.files import write_file
+from exactols.reports.formats.characters import visible
+
+_SECONDS_BETWEEN_NOTES = 10
+
+
+@click.command("audit", epilog=f"Built-in solvers: {', '.join(BUILT_IN)}.")
+@click.argument("solvers", metavar="[SOLVER]...", nargs=-1)
+@click.option("--program", metavar="COMMAND", multiple=True, help="An external solver. Repeatable.")
+@click.option(
+    "--coefficients",
+    metavar="VALUES",
+    help='Values computed elsewhere, or a file of them: "0.1, 1.2" or "Intercept=0.1, x=1.2".',
+)
+@click.option("--suite", type=click.Choice(SUITES), help="The problems.  [default: all]")
+@click.option("--problem", metavar="NAME", multiple=True, help="One problem: Filip. Repeatable.")
+@click.option("--formula", metavar="FORMULA", help="A problem of your own, with --data.")
+@click.option("--data", metavar="DATA", help="Its data; - for standard input.")
+@click.option("--weights", metavar="EXPR", help="Its weights; rows are scaled by their roots.")
+@click.option("--subset", metavar="EXPR", help="Its rows to use.")
+@click.option(
+    "--dtype",
+    type=click.Choice(DTYPES),
+    help="The floats to give and judge by.  [default: float32 for a solver that returns it]",
+)
+@click.option("--seed", type=int, metavar="S", help="Vary the seeded problems or the search.")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="The time for one problem.  [default: 10, and more for large data]",
+)
+@click.option("--search", is_flag=True, help="Find the smallest failing input, and write a script.")
+@click.option("--examples", type=int, metavar="N", help="Tables to search.  [default: 500]")
+@click.option("--script", metavar="FILE", help="The search's script.  [default: SOLVER_fault.py]")
+@click.option("--export", metavar="FOLDER", help="Write the problems and their answers as JSON.")
+@click.option(
+    "--measure", type=click.Choice(list(MEASURES)), default="digits", help="What the table shows."
+)
+@click.option("--details", is_flag=True, help="Show every coefficient of every result.")
+@format_option()
+@reading_options
+def command(
+    solvers: tuple[str, ...],
+    script: str | None,
+    measure: str,
+    details: bool,
+    format: str,
+    **options: Any,
+) -> None:
+    """Measure least-squares solvers against exact answers.
+
+    A SOLVER is a built-in name, module:function or file.py:function. The function takes float
+    arrays (X, y) and returns the coefficients. With none named, all that are installed are audited.
+
+    \b
+    Examples:
+      exactols audit numpy --suite nist
+      exactols audit sklearn --search
+      exactols audit examples/audit_solver.py:solve --problem Longley
+      exactols audit --formula "y ~ x + z" --data examples/fund.csv
+    """
+    if script and not (options["search"] and len(solvers) + len(options["program"]) == 1):
+        raise OptionError("--script needs --search and one solver.")
+    if format == "html" and not options["search"]:
+        extras.require("matplotlib", extra="plot", purpose="The HTML report")
+    with _progress() as progress:
+        found = audit(*solvers, progress=progress, **given(options))
+    if format == "json":
+        print_json(found.to_json())
+    elif found.versions:
+        print_document(
+            found.report(measure=measure, details=details, plot=format == "html"), format
+        )
+    if found.exported:
+        note(f"Wrote {len(found.exported)} JSON files to {options['export']}.")
+    _write_scripts(found.searches, script)
+    if not found.ok:
+        raise SystemExit(NEGATIVE_VERDICT)
+
+
+def _write_scripts(searches: Sequence[Search], chosen: str | None) -> None:
+    for search in searches:
+        if search.script is not None:
+            path = chosen or _unused_path(search.solver)
+            write_file(path, search.script)
+            note(f"Wrote {path}, which shows the fault without exactols.")
+
+
+def _unused_path(solver: str) -> Path:
+    stem = "_".join([*re.findall(r"\w+", solver)[-3:], "fault"])
+    paths = (Path(f"{stem}.py" if n == 1 else f"{stem}_{n}.py") for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """Show a bar on a terminal, and elsewhere a line now and then."""
+    if not sys.stderr.isatty():
+        yield _OccasionalNotes()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Preparing", total=None)
+        yield lambda solver, done, total: bar.update(
+            task, description=visible(solver), completed=done, total=total
+        )
+
+
+class _OccasionalNotes:
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, solver: str, done: int, total: int | None) -> None:
+        if time.monotonic() - self._last >= _SECONDS_BETWEEN_NOTES:
+            self._last = time.monotonic()
+            note(f"{solver}: {done} of {total} problems" if total else f"{solver}: {done} tables")

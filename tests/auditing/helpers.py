@@ -1,0 +1,23 @@
+"""Problems that are solved once for all the tests, and a way to judge without a new process."""
+
+from functools import cache
+from pathlib import Path
+
+from exactols.auditing.answers import read_reply
+from exactols.auditing.problems import suite_problems
+from exactols.auditing.solvers import resolve
+from exactols.auditing.verdicts import examine
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "audit_solver.py"
+
+careful = resolve(f"{EXAMPLE}:solve").load()
+
+
+@cache
+def suite():
+    return {problem.name: problem for problem in suite_problems("all")}
+
+
+def judged(solve, problem, dtype=None):
+    problem = suite()[problem] if isinstance(problem, str) else problem
+    return examine("solver", lambda X, y: read_reply(solve(X, y), X.shape[1]), problem, dtype)

@@ -1,0 +1,68 @@
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+from exactols.auditing.export import export_problems
+from exactols.auditing.problems import Problem, from_formula, named_problem, suite_problems
+from exactols.errors import ExactOLSError
+from tests.auditing.helpers import careful, suite
+
+
+def test_the_suites():
+    nist, hard = suite_problems("nist"), suite_problems("hard")
+    assert len(nist) == 11 and len(hard) >= 25
+    assert [problem.name for problem in nist + hard] == list(suite())
+    assert max(problem.truth.accuracy.condition_number for problem in suite().values()) > 1e15
+
+
+def test_a_seed_gives_the_same_problem_again():
+    first, again, other = (named_problem("KAHAN-2", seed).X for seed in (0, 0, -1))
+    assert (first == again).all() and (first != other).any()
+
+
+def test_each_cell_of_a_design_is_rounded_once():
+    assert suite()["Filip"].X[0, 10] == float(Fraction("-6.860120914") ** 10)
+
+
+def test_weights_scale_rows_by_their_roots():
+    problem = from_formula("y ~ x", {"x": [1, 2, 3], "y": [2, 3, 5], "w": [4, 0, 9]}, weights="w")
+    assert (problem.X.tolist(), problem.y.tolist()) == ([[2, 2], [3, 9]], [4, 15])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: named_problem("Filipp"), "Did you mean `Filip`"),
+        (lambda: suite_problems("easy"), "nist, hard, all"),
+        (lambda: Problem.of([1, 2], [1, 2]), "must be a matrix"),
+        (lambda: Problem.of([[1, np.nan]], [1]), "`x1` has a value that is not a finite float64"),
+        (lambda: Problem.of([[1e300]], [1]).astype("float32"), "not a finite float32"),
+        (lambda: Problem.of([[1]], [1]).astype("float16"), "float64 or float32"),
+        (lambda: from_formula("y ~ x", {"x": ["1e400", 1], "y": [1, 2]}), "`x` has a value"),
+        (lambda: from_formula("y ~ x", {"x": [sympy.Symbol("k"), 1], "y": [1, 2]}), "letters"),
+    ],
+)
+def test_unusable_problems_are_refused(make, message):
+    with pytest.raises(ExactOLSError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("name", ["Longley", "dummy-trap"])
+def test_an_exported_problem_can_test_a_solver_without_us(tmp_path, name):
+    (path,) = export_problems([suite()[name]], tmp_path / "new")
+    case = json.loads(path.read_text())
+    X, y = np.array(case["X"]), np.array(case["y"])
+    assert path.name == f"{name}.json" and X.tobytes() == suite()[name].X.tobytes()
+
+    basis = [entry["column"] for entry in case["coef"]]
+    rational = np.vectorize(Fraction)
+    residuals = rational(y) - rational(X[:, basis]) @ [Fraction(e["exact"]) for e in case["coef"]]
+    assert not (rational(X).T @ residuals).any()
+    assert residuals @ residuals == Fraction(case["sse"]["exact"])
+
+    coef = np.array(case.get("combinations", np.eye(len(basis)))) @ careful(X, y)["coef"]
+    for value, entry in zip(coef, case["coef"], strict=True):
+        assert entry["low"] <= value <= entry["high"] < value + 1e-6 * abs(value)

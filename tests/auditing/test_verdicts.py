@@ -1,0 +1,149 @@
+"""The broken solvers are our own, so that no test needs a library to stay faulty."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from exactols.auditing.builtin import normal_equations, numpy_qr, scaled_svd
+from exactols.auditing.problems import Problem
+from exactols.testing import hard_problems
+from tests.auditing.helpers import careful, judged, suite
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_a_stable_solver_passes_every_problem(dtype):
+    results = [judged(careful, problem, dtype) for problem in suite().values()]
+    assert [(each.problem, each.verdict) for each in results if not each.passed] == []
+
+
+@given(hard_problems())
+def test_stable_solvers_raise_no_false_alarm(problem):
+    assert judged(scaled_svd, problem).passed
+    assert not problem.has_full_rank or judged(numpy_qr, problem).passed
+
+
+def hidden_float32(X, y):
+    return numpy_qr(X.astype(np.float32), y.astype(np.float32)).astype(np.float64)
+
+
+def short_of_a_row(X, y):
+    return numpy_qr(X[:-1], y[:-1])
+
+
+def eleven_digits(X, y):
+    return [float(f"{value:.11g}") for value in numpy_qr(X, y)]
+
+
+def ridge(X, y):
+    return numpy_qr(np.vstack([X, 1e-4 * np.eye(X.shape[1])]), np.append(y, np.zeros(X.shape[1])))
+
+
+def cut_off(X, y):
+    coef, _, rank, _ = np.linalg.lstsq(X, y, rcond=1e-6)
+    return {"coef": coef, "rank": rank}
+
+
+def noise_in_the_largest_unit(X, y):
+    coef = numpy_qr(X, y)
+    return coef + 1e-16 * np.abs(coef).max()
+
+
+def cancelling(X, y):
+    """Huge coefficients along the null vector have a tiny backward error, and a wrong fit."""
+    return careful(X, y)["coef"] + 1e18 * np.array([1, -1, -1, -1])
+
+
+def changing(name, change):
+    def solve(X, y):
+        answer = careful(X, y)
+        return answer | {name: change(answer[name])}
+
+    return solve
+
+
+@pytest.mark.parametrize(
+    ("solve", "problem", "verdict"),
+    [
+        (normal_equations, "lauchli-2", r"kept \d\.\d digits where the problem allows \d+\.\d"),
+        (hidden_float32, "Norris", r"kept \d\.\d digits where .* backward error"),
+        (short_of_a_row, "Longley", "backward error"),
+        (eleven_digits, "NoInt1", r"kept 1[01]\.\d digits where the problem allows 15"),
+        (ridge, "Norris", "kept"),
+        (cut_off, "mixed-units", "dropped the columns `Intercept` and `rate`, which the data"),
+        (cut_off, "hilbert-3", r"took the rank to be \d, not 10"),
+        (noise_in_the_largest_unit, "mixed-units", "depends on the units of the columns"),
+        (cancelling, "dummy-trap", "wrong fitted values"),
+        (lambda X, y: np.zeros(7), "Longley", "`Intercept`, `x1`, `x2` and 4 more"),
+        (
+            changing("se", lambda se: se / 11),
+            "cubic-in-year",
+            "standard error .* 11 times too small",
+        ),
+        (changing("se", lambda se: se * 3), "Norris", "3 times too large"),
+        (changing("se", lambda se: se * (34 / 36) ** 0.5), "Norris", r"as 0\.\d+, not 0\.\d+$"),
+        (changing("se", lambda se: se * np.nan), "Norris", "as nan, not"),
+        (changing("rank", lambda rank: 4), "dummy-trap", "rank as 4, not 3"),
+        (changing("rank", lambda rank: 6), "Longley", "rank as 6, not 7"),
+        (changing("df_resid", lambda df: 2), "dummy-trap", "2 residual degrees of freedom, not 3"),
+        (changing("r_squared", lambda r2: 1 - (1 - r2) * 15 / 9), "Longley", r"R² as 0\.992"),
+    ],
+)
+def test_broken_solvers_are_caught(solve, problem, verdict):
+    result = judged(solve, problem)
+    assert not result.passed and re.search(verdict, result.verdict), result.verdict
+
+
+def test_conventions_are_not_faults():
+    means = [2.5, 4.5, 6.6]  # Of the three groups.
+    assert judged(lambda X, y: [0, *means], "dummy-trap").passed
+    assert judged(lambda X, y: [6.6, 2.5 - 6.6, 4.5 - 6.6, 0], "dummy-trap").passed
+    for r_squared in (448 / 451, 13 / 22):  # NoInt2 by hand: uncentred, then centred.
+        assert judged(changing("r_squared", lambda _, r2=r_squared: r2), "NoInt2").passed
+
+
+def test_the_loss_from_rounding_the_input_is_not_the_solvers():
+    filip = suite()["Filip"]
+    perfect = judged(lambda X, y: np.asarray(filip.truth.fit.coef, float), filip)
+    assert perfect.digits > 15.9 and all(each.ulps <= 0.5 for each in perfect.coefficients)
+    assert 7 < filip.input_digits < 8 and perfect.total_digits == pytest.approx(filip.input_digits)
+
+
+def test_ulps_and_excess_sse_are_exact():
+    result = judged(lambda X, y: [2 + 3 * 2.0**-51], Problem.of([[1], [1]], [1, 3]))
+    assert (result.coefficients[0].ulps, result.excess_sse) == (3, 2 * (3 * 2.0**-51) ** 2)
+
+
+def test_a_float32_answer_is_judged_on_float32_data():
+    result = judged(lambda X, y: numpy_qr(np.float32(X), np.float32(y)), "Norris")
+    assert result.passed and result.case.dtype == "float32" and result.digits < 7.3
+    assert not judged(lambda X, y: np.float32(numpy_qr(X, y)), "Norris", "float64").passed
+
+
+def test_stiff_rows_are_remarked_on_without_failing():
+    def heavy_rows_first(X, y):
+        order = np.argsort(-np.abs(X).max(axis=1))
+        return numpy_qr(X[order], y[order])
+
+    plain, sorted_rows = judged(numpy_qr, "stiff-3"), judged(heavy_rows_first, "stiff-3")
+    assert plain.passed and "rows of very different sizes" in plain.verdict
+    assert sorted_rows.passed and not sorted_rows.has_remark
+    assert sorted_rows.digits > plain.digits + 6
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[1, 1], [1, 2], [1, 4]], [0, 0, 0]),
+        ([[1, 1], [1, 2], [1, 4]], [0.1, 0.1, 0.1]),
+        ([[1, 0], [1, 0], [1, 0]], [1, 2, 4]),
+        ([[0, 0], [0, 0], [0, 0]], [1, 2, 4]),
+        ([[0.0]], [0]),
+        ([[1e-150, 1e150], [2e-150, 1e150], [4e-150, 3e150]], [1, 2, 5]),
+    ],
+)
+def test_degenerate_problems(X, y):
+    problem = Problem.of(X, y)
+    assert judged(careful, problem).passed
+    assert judged(lambda X, y: np.full(X.shape[1], 1e300), problem).passed == (not np.any(X))
