@@ -26,7 +26,10 @@ from exactols.design.nodes import (
     unwrapped,
 )
 from exactols.errors import DataError, FormulaError, LimitError
-from exactols.tables.source import Source
+from exactols.tables.names import resolve_name
+
+Names: TypeAlias = tuple[str, ...]
+"""The columns of the data."""
 
 _CONSTANTS: dict[str, Node] = {
     "pi": Call("pi", ()),
@@ -81,77 +84,77 @@ def display_name(node: Node) -> str:
     return node.name if isinstance(node, Name) else node.text
 
 
-def bind_variable(node: Node, source: Source) -> Variable:
+def bind_variable(node: Node, names: Names) -> Variable:
     """A plain column comes back as `Numeric`, until the data show that it holds text."""
     if isinstance(node, Call) and node.function in _FACTOR_OPTIONS:
-        return _factor(node, source)
+        return _factor(node, names)
     if isinstance(node, Call) and node.function == "poly":
-        return _polynomial(node, source)
-    return Numeric(display_name(node), ((display_name(node), bind(node, source)),))
+        return _polynomial(node, names)
+    return Numeric(display_name(node), ((display_name(node), bind(node, names)),))
 
 
-def bind(node: Node, source: Source) -> Node:
-    bound = _bind(node, source)
+def bind(node: Node, names: Names) -> Node:
+    bound = _bind(node, names)
     check_powers(bound)
     return bound
 
 
-def _bind(node: Node, source: Source) -> Node:
+def _bind(node: Node, names: Names) -> Node:
     match node:
-        case Name(name) if name in _CONSTANTS and not _is_column(name, source):
+        case Name(name) if name in _CONSTANTS and not _is_column(name, names):
             return _CONSTANTS[name]
         case Name(name):
-            return Name(source.resolve(name))
+            return Name(resolve_name(name, names))
         case Group(inner):
-            return Group(_bind(inner, source))
+            return Group(_bind(inner, names))
         case Unary(operator, operand):
-            return Unary(operator, _bind(operand, source))
+            return Unary(operator, _bind(operand, names))
         case Power(base, exponent):
-            return Power(_bind(base, source), _bind(exponent, source))
+            return Power(_bind(base, names), _bind(exponent, names))
         case Chain():
-            return _bind_chain(node, source)
+            return _bind_chain(node, names)
         case Call():
-            return _bind_call(node, source)
+            return _bind_call(node, names)
         case Subscript():
             raise FormulaError(f"{quote(node.text)} has no meaning in an expression on columns.")
     return node
 
 
-def _bind_chain(node: Chain, source: Source) -> Chain:
+def _bind_chain(node: Chain, names: Names) -> Chain:
     match node:
         case Chain((left, right), ("%in%",)):
-            choices = tuple(_bind(choice, source) for choice in _elements(right))
-            return Chain((_bind(left, source), Call("c", choices)), node.operators)
+            choices = tuple(_bind(choice, names) for choice in _elements(right))
+            return Chain((_bind(left, names), Call("c", choices)), node.operators)
         case Chain(_, ("%in%", *_)):
             raise FormulaError(f"{quote(node.text)} uses `%in%` more than once.")
         case Chain((left, Name(name) as right), ("==" | "=" | "!=",)):
-            bound = _bind(left, source)
+            bound = _bind(left, names)
             try:
-                return Chain((bound, _bind(right, source)), node.operators)
+                return Chain((bound, _bind(right, names)), node.operators)
             except DataError as error:  # A shell may have eaten the quotes.
                 raise DataError(f"{error} A label goes in quotes: {Label(name).text}.") from None
-    return Chain(tuple(_bind(operand, source) for operand in node.operands), node.operators)
+    return Chain(tuple(_bind(operand, names) for operand in node.operands), node.operators)
 
 
-def _is_column(name: str, source: Source) -> bool:
+def _is_column(name: str, names: Names) -> bool:
     """A column wins over a constant: economists call inflation `pi`."""
-    return any(name.casefold() == column.casefold() for column in source.names)
+    return any(name.casefold() == column.casefold() for column in names)
 
 
-def _bind_call(node: Call, source: Source) -> Node:
+def _bind_call(node: Call, names: Names) -> Node:
     match node.function:
         case "lag":
             argument, options = _arguments(node, "k")
             rows = _count(options["k"], node, limits.LAG) if "k" in options else 1
-            return Call("lag", (_bind(argument, source), Literal(Fraction(rows), str(rows))))
+            return Call("lag", (_bind(argument, names), Literal(Fraction(rows), str(rows))))
         case "mean":
-            return Call("mean", (_bind(_arguments(node, "na.rm")[0], source),))
+            return Call("mean", (_bind(_arguments(node, "na.rm")[0], names),))
         case "log" if len(node.arguments) == 2:
             argument, options = _arguments(node, "base")
-            logs = tuple(Call("log", (_bind(x, source),)) for x in (argument, options["base"]))
+            logs = tuple(Call("log", (_bind(x, names),)) for x in (argument, options["base"]))
             return Group(Chain(logs, ("/",)))
         case name if name in FUNCTIONS or name == "is.na":
-            return Call(name, (_bind(_arguments(node)[0], source),))
+            return Call(name, (_bind(_arguments(node)[0], names),))
         case name if name in _KNOWN:
             raise FormulaError(f"{quote(node.text)} must be a term of its own, right of the `~`.")
         case "offset":
@@ -159,18 +162,18 @@ def _bind_call(node: Call, source: Source) -> Node:
     raise unknown_function(node.function, _KNOWN)
 
 
-def _arguments(node: Call, *names: str) -> tuple[Node, Mapping[str, Node]]:
+def _arguments(node: Call, *keywords: str) -> tuple[Node, Mapping[str, Node]]:
     """The first argument, and the others by name, whether given by keyword or by position."""
-    usage = f"{node.function}({', '.join(['x', *(f'{name}=...' for name in names)])})"
+    usage = f"{node.function}({', '.join(['x', *(f'{name}=...' for name in keywords)])})"
     fault = FormulaError(f"Cannot use {quote(node.text)}. The form is `{usage}`.")
-    if not 1 <= len(node.arguments) <= 1 + len(names):
+    if not 1 <= len(node.arguments) <= 1 + len(keywords):
         raise fault
     options: dict[str, Node] = {}
-    for name, argument in zip(names, node.arguments[1:], strict=False):
+    for name, argument in zip(keywords, node.arguments[1:], strict=False):
         match argument:
             case Chain((Name(keyword), value), ("=",)):
                 name, argument = keyword, value
-        if name not in names or name in options:
+        if name not in keywords or name in options:
             raise fault
         options[name] = argument
     return node.arguments[0], options
@@ -187,12 +190,12 @@ def _count(node: Node, call: Call, limit: int) -> int:
     return int(value)
 
 
-def _factor(node: Call, source: Source) -> Factor:
+def _factor(node: Call, names: Names) -> Factor:
     argument, options = _arguments(node, *_FACTOR_OPTIONS[node.function])
     if isinstance(argument, Call) and argument.function in _FACTOR_OPTIONS:
-        inner = _factor(argument, source)
+        inner = _factor(argument, names)
     else:
-        inner = Factor(display_name(argument), unwrapped(bind(argument, source)))
+        inner = Factor(display_name(argument), unwrapped(bind(argument, names)))
     name = inner.name if node.function == "relevel" else Call(node.function, (argument,)).text
     reference, order = inner.reference, inner.order
     if "ref" in options:
@@ -226,7 +229,7 @@ def _level(node: Node) -> str:
     return number_label(value)
 
 
-def _polynomial(node: Call, source: Source) -> Numeric:
+def _polynomial(node: Call, names: Names) -> Numeric:
     argument, options = _arguments(node, "degree", "raw")
     if "degree" not in options or options.get("raw") not in (Name("TRUE"), Name("True"), Name("T")):
         raise FormulaError(
@@ -240,4 +243,4 @@ def _polynomial(node: Call, source: Source) -> Numeric:
     powers += [
         Call("I", (Power(base, Literal(Fraction(k), str(k))),)) for k in range(2, degree + 1)
     ]
-    return Numeric(node.text, tuple((display_name(x), bind(x, source)) for x in powers))
+    return Numeric(node.text, tuple((display_name(x), bind(x, names)) for x in powers))

@@ -48,6 +48,11 @@ def needed(column: str, plan: Plan, coding: Coding) -> list[Node]:
     return [x for part in parts for x in part.numbers] + [plan.factors[i].node for i in factors]
 
 
+def has_slope(column: str, plan: Plan) -> bool:
+    is_category = any(Name(column) in walk(factor.node) for factor in plan.factors.values())
+    return not is_category and any(derivative(node, column) for node in plan.predictors)
+
+
 def check_numeric(column: str, plan: Plan) -> None:
     for factor in plan.factors.values():
         if Name(column) in walk(factor.node):

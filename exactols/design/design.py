@@ -32,7 +32,7 @@ def build_design(
     cluster: str | None = None,
 ) -> "Design":
     """Check the formula against the source, and settle its means, levels and column names."""
-    scanner = Scanner(source, make_plan(formula, source, weights, subset, cluster))
+    scanner = Scanner(source, make_plan(formula, source.names, weights, subset, cluster))
     plan = scanner.plan.with_text_columns(scanner.text_columns())
     context = settle_means(scanner)
     coding = code(plan, settle_levels(scanner, plan, context))
@@ -95,9 +95,31 @@ class Design:
         return columns_in(self._plan.predictors)
 
     @property
+    def numeric_predictors(self) -> tuple[str, ...]:
+        """The predictors in which the model has a slope: not categories, steps or lags alone."""
+        return tuple(x for x in self.predictors if derivatives.has_slope(x, self._plan))
+
+    @property
+    def table(self) -> Table:
+        """Every row of the data columns used, as they were read."""
+        return self._scanner.whole
+
+    @property
     def levels(self) -> dict[str, tuple[str, ...]]:
         """The levels of each category, the reference level first."""
         return {self._plan.factors[i].name: levels for i, levels in self._coding.levels.items()}
+
+    def rebuilt(self, source: Source | None = None, *, cluster: str | None = None) -> "Design":
+        """The same model on other data or with other clusters, in the data's own units."""
+        if cluster is None and self._plan.cluster:
+            cluster = self._plan.cluster.name
+        return build_design(
+            self.formula,
+            source or self.source,
+            weights=self.weights,
+            subset=self.subset,
+            cluster=cluster,
+        )
 
     def rows(self) -> Rows:
         """All the rows used, at once."""
@@ -105,7 +127,7 @@ class Design:
 
     @cached_property
     def _selection(self) -> Selection:
-        selection = select(Cells(self._scanner.whole, self._context), self._plan)
+        selection = select(Cells(self.table, self._context), self._plan)
         require_rows(len(selection.cells), selection.dropped)
         return selection
 

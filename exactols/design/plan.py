@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
-from exactols.design.binding import Factor, Variable, bind, bind_variable, display_name
+from exactols.design.binding import Factor, Names, Variable, bind, bind_variable, display_name
 from exactols.design.formula import check_width, expand, refuse_unquoted_names
 from exactols.design.nodes import (
     Call,
@@ -21,7 +21,7 @@ from exactols.design.nodes import (
 )
 from exactols.design.syntax import checked_text, parse_expression, parse_sides
 from exactols.errors import OptionError
-from exactols.tables.source import Source
+from exactols.tables.names import resolve_name
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,12 @@ class Plan:
         others.subtract(uses)
         return tuple(column for column in dict.fromkeys(uses) if others[column] <= 0)
 
-    @property
+    @cached_property
+    def means(self) -> dict[str, Call]:
+        """Each `mean(...)` by its text, inner ones first."""
+        return {x.text: x for x in self.parts if isinstance(x, Call) and x.function == "mean"}
+
+    @cached_property
     def overlap(self) -> int:
         """How many earlier rows the lags reach."""
         return max(map(_reach, self.expressions))
@@ -93,24 +98,38 @@ class Plan:
 
 
 def make_plan(
-    formula: str, source: Source, weights: str | None, subset: str | None, cluster: str | None
+    formula: str, names: Names, weights: str | None, subset: str | None, cluster: str | None
 ) -> Plan:
-    refuse_unquoted_names(checked_text(formula), source.names)
+    for option, text in (("weights", weights), ("subset", subset), ("cluster", cluster)):
+        if not isinstance(text, str | None):
+            raise OptionError(
+                f"{option} must be the name of a column or an expression, as text, not "
+                f"{type(text).__name__}. Add the values to the data as a column."
+            )
+    return _make_plan(checked_text(formula), names, weights, subset, cluster)
+
+
+@lru_cache(maxsize=64)  # Checking claims and making exercises refit one model hundreds of times.
+def _make_plan(
+    formula: str, names: Names, weights: str | None, subset: str | None, cluster: str | None
+) -> Plan:
+    resolve = partial(resolve_name, names=names)
+    refuse_unquoted_names(formula, names)
     left, right = parse_sides(formula)
-    response = bind(left, source)
+    response = bind(left, names)
     explained = columns_in([response])
-    expansion = expand(right, [x for x in source.names if x not in explained], source.resolve)
+    expansion = expand(right, [x for x in names if x not in explained], resolve)
     nodes = {node.text: node for term in expansion.terms for node in term}
     position = {text: index for index, text in enumerate(nodes)}
     return Plan(
         response_name=display_name(left),
         response=response,
-        variables=tuple(_bind_variables(nodes.values(), source)),
+        variables=tuple(_bind_variables(nodes.values(), names)),
         terms=tuple(tuple(position[node.text] for node in term) for term in expansion.terms),
         has_intercept=expansion.has_intercept,
-        weights=_option("weights", weights, source),
-        subset=_option("subset", subset, source),
-        cluster=None if cluster is None else Name(source.resolve(cluster.strip("`"))),
+        weights=_option(weights, names),
+        subset=_option(subset, names),
+        cluster=None if cluster is None else Name(resolve(cluster.strip("`"))),
     )
 
 
@@ -130,27 +149,22 @@ def columns_read(nodes: Collection[Node]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _bind_variables(nodes: Iterable[Node], source: Source) -> Iterator[Variable]:
+def _bind_variables(nodes: Iterable[Node], names: Names) -> Iterator[Variable]:
     width = 0
     for node in nodes:
-        variable = bind_variable(node, source)
+        variable = bind_variable(node, names)
         check_width(width := width + len(variable.nodes))
         yield variable
 
 
-def _option(option: str, text: str | None, source: Source) -> Node | None:
+def _option(text: str | None, names: Names) -> Node | None:
     if text is None:
         return None
-    if not isinstance(text, str):
-        raise OptionError(
-            f"{option} must be the name of a column or an expression, as text, not "
-            f"{type(text).__name__}. Add the values to the data as a column."
-        )
     text = checked_text(text)
-    if text in source.names:
+    if text in names:
         return Name(text)  # A column named alone needs no backticks, which shells make awkward.
-    refuse_unquoted_names(text, source.names)
-    return bind(parse_expression(text), source)
+    refuse_unquoted_names(text, names)
+    return bind(parse_expression(text), names)
 
 
 def _as_factor(variable: Variable, text_columns: Collection[str]) -> Variable:

@@ -59,7 +59,7 @@ class Scaler:
         return _ONE if weights is None else self._positive(weights, "the weights would be negative")
 
     def applied_to(self, context: Context) -> Context:
-        means = {x.text: x for x in self._plan.parts if x.text in context.means}
+        means = self._plan.means
         scales = dict(context.scales)
         for name, factor in self._factors.items():
             scales[name] = scales.get(name, _ONE) * factor

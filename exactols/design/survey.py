@@ -55,13 +55,9 @@ class Scanner:
 def settle_means(scanner: Scanner) -> Context:
     """Work out every `mean(...)`, with one pass for each level of means within means."""
     context = Context()
-    pending = {node.text: node for node in scanner.plan.parts if _is_mean(node)}
+    pending = dict(scanner.plan.means)
     while pending:
-        ready = [
-            x
-            for x in pending.values()
-            if sum(_is_mean(y) and y.text in pending for y in walk(x)) == 1
-        ]
+        ready = [x for x in pending.values() if sum(y.text in pending for y in walk(x)) == 1]
         blocks = scanner.scan(partial(_rational_sums, ready, context), context)
         means = dict(context.means)
         for node, sums in zip(ready, zip(*blocks, strict=True), strict=True):
@@ -76,18 +72,13 @@ def settle_means(scanner: Scanner) -> Context:
     return context
 
 
-def _is_mean(node: Node) -> bool:
-    return isinstance(node, Call) and node.function == "mean"
-
-
-def _sum(mean: Node, cells: Cells) -> tuple[Value, int]:
-    assert isinstance(mean, Call)
+def _sum(mean: Call, cells: Cells) -> tuple[Value, int]:
     present = cells.where(~cells.missing(mean.arguments))
     return present.column(mean.arguments[0]).sum(), len(present)
 
 
 def _rational_sums(
-    means: Sequence[Node], context: Context, table: Table
+    means: Sequence[Call], context: Context, table: Table
 ) -> list[tuple[Fraction, int] | None]:
     """None stands for a sum that is no fraction, and so needs its rows for more digits."""
     sums = [_sum(mean, Cells(table, context)) for mean in means]

@@ -35,6 +35,10 @@ def test_new_points_need_only_what_the_slope_depends_on():
     assert [slope.fractions()[0] for slope in slopes] == [0, 0, 1, 0, 0, 0, 1]
 
 
+def test_categories_steps_and_lags_are_not_numeric_predictors():
+    assert design("y ~ g*log(x) + lag(y) + I(z > 0)").numeric_predictors == ("x",)
+
+
 def test_the_past_is_held_fixed():
     assert design("y ~ 0 + I(x - lag(x))").slopes("x")[0].fractions() == [1] * 5
 

@@ -79,6 +79,12 @@ def test_clusters_are_numbered_without_gaps():
     assert rows.dropped.missing.tolist() == [3]
 
 
+def test_a_design_is_rebuilt_with_its_options():
+    built = design("y ~ x", subset="x > 2", weights="x").rebuilt(cluster="g")
+    rows = built.rebuilt(source(DATA | {"x": [9, 0, 0, 0, 0, 7]})).rows()
+    assert (rows.weights.fractions(), rows.clusters.tolist()) == ([9, 7], [0, 1])
+
+
 def test_rounding_and_units_come_from_the_cells():
     rows = design("y ~ x + I(x^2)", {"y": ["1%", "2%"], "x": ["0.25", "1.50"]}).rows()
     assert [x and x.absolute for x in rows.rounding] == [None, Fraction(1, 200), None]
