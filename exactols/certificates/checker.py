@@ -13,7 +13,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import islice
@@ -37,7 +37,7 @@ SHAPE = {
     "format": str,
     "version": int,
     "model": {
-        "formula": (str, None),
+        "formula": str,
         "subset": (str, None),
         "weights": (str, None),
         "cluster": (str, None),
@@ -124,10 +124,10 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def open_beside(certificate: Path, name: str) -> BinaryIO:
+def open_companion(folder: Path, name: str) -> BinaryIO:
     if not re.fullmatch(r"exactols-rows-[0-9a-f]{16}\.txt", name):
         raise RefusalError("A companion's name must be exactols-rows-, 16 hex digits, and .txt.")
-    path = certificate.parent / name
+    path = folder / name
     if path.is_symlink() or not path.is_file():
         raise RefusalError(f"The rows must be in a plain file {name} beside the certificate.")
     return path.open("rb")
@@ -140,6 +140,10 @@ def check_size(text: bytes) -> None:
         limit(text.count(mark), most, f"`{mark.decode()}` marks")
     if b"0" * (MAX_DIGITS + 1) in text.translate(bytes.maketrans(b"123456789", b"0" * 9)):
         limit(MAX_DIGITS + 1, MAX_DIGITS, "digits in an integer")
+
+
+def check_line(line: bytes) -> None:
+    limit(len(line), MAX_LINE_BYTES, "bytes in a companion's line")
 
 
 def parse(text: bytes) -> Json:
@@ -211,7 +215,7 @@ def written_rows(data: Json, opener: Opener) -> Iterator[Any]:
         require(digest == rows["sha256"], f"{rows['file']} does not have the recorded digest")
         file.seek(0)
         while line := file.readline(MAX_LINE_BYTES + 1):
-            limit(len(line), MAX_LINE_BYTES, "bytes in a companion's line")
+            check_line(line)
             yield line.decode("latin-1").removesuffix("\n").split(",")
 
 
@@ -353,9 +357,8 @@ class Claims:
             part = self.multiplier.dots(columns, columns, weights)
             self.gram = list(map(self.multiplier.added, self.gram, part)) if self.gram else part
         require(n == data["n"] and n > 0, f"there are {n} rows, but n is {data['n']}")
-        return (
-            f"{n}{' weighted' * data['weighted']}, for {self.stated['model']['formula'] or 'X b'}"
-        )
+        weighted = " with weights" * data["weighted"]
+        return f"{n}{weighted}, for {self.stated['model']['formula']}"
 
     def normal_equations(self) -> str:
         coef, sse = self.stated["normal_equations"].values()
@@ -429,7 +432,7 @@ class Claims:
         # The converted residuals are y*Y - X diag(columns) coef. No factor is zero, so the
         # converted columns are orthogonal to them just when the original columns are.
         require(w * self.sse_at(list(map(mul, columns, coef)), y) == sse, "the new sse is wrong")
-        return f"with the response times {shown(y)}, the converted fit has SSE {shown(sse)}"
+        return f"with the response times {shown(y)}, the converted fit's SSE is {shown(sse)}"
 
     def seal(self) -> str:
         require(self.stated["seal"] == seal(self.document), "the certificate has been edited")
@@ -449,10 +452,10 @@ class Claims:
         require(all(len(v) == self.p for v in vectors), "a vector needs one entry for each term")
 
 
-def shown(value: Fraction) -> str:
-    """Write a number exactly, as a decimal if it is a short one."""
+def shown(value: Fraction, digits: int = 6) -> str:
+    """Write a short number exactly, as a decimal if it is one, and round a long one."""
     if max(abs(value.numerator), value.denominator) >= 10**15:
-        return "[long]"
+        return f"about {Context(digits, ROUND_HALF_UP).divide(*value.as_integer_ratio()):g}"
     if 10**12 % value.denominator:
         return str(value)
     return f"{Decimal(f'{int(value * 10**12)}e-12'):f}".rstrip("0").rstrip(".")
@@ -470,7 +473,7 @@ def reading(sse: Fraction, weights: Vector, directions: Matrix) -> str:
         inner = " ".join(f"{'+' if v > 0 else '-'} {times(abs(v), name)}" for v, name in used)[2:]
         parts.append(times(weight, f"({inner})²" if len(used) > 1 else f"{inner}²"))
     text = " + ".join(parts)
-    return f"SSE + {len(weights)} listed squares" if "[" in text or len(text) > 150 else text
+    return "SSE + the listed squares" if "about" in text or len(text) > 150 else text
 
 
 def check(text: bytes, opener: Opener) -> Verdict:
@@ -493,7 +496,7 @@ def main(arguments: list[str]) -> int:
         if len(arguments) != 1:
             raise RefusalError("Usage: python -I -S checker.py CERTIFICATE")
         path = Path(arguments[0])
-        verdict = check(read(path), partial(open_beside, path))
+        verdict = check(read(path), partial(open_companion, path.parent))
     except (RefusalError, OSError) as error:
         print(error, file=sys.stderr)
         return 2

@@ -20,14 +20,14 @@ GOOD = version_1()
 
 def check(document):
     text = document if isinstance(document, bytes) else json.dumps(document).encode()
-    return checker.check(text, lambda name: checker.open_beside(VERSION_1, name))
+    return checker.check(text, lambda name: checker.open_companion(VERSION_1.parent, name))
 
 
 def test_version_1_is_accepted():
     verdict = check(VERSION_1.read_bytes())
     assert verdict
     assert "0.06 + 3u² + 2v², so it is global and unique" in verdict.proved["minimum"]
-    assert "SSE 0.000006" in verdict.proved["unit scaling"]
+    assert "SSE is 0.000006" in verdict.proved["unit scaling"]
 
 
 def test_layout_line_ends_key_order_and_a_byte_order_mark_do_not_matter():

@@ -1,0 +1,155 @@
+"""Making a certificate: the fit's claims, each with a witness that is quick to check."""
+
+import json
+import shutil
+import tempfile
+import weakref
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+
+from flint import fmpz, nmod_mat
+
+from exactols.arithmetic import arrays
+from exactols.arithmetic.lazy import Lazy, constant
+from exactols.arithmetic.numbers import lazy
+from exactols.certificates import checker
+from exactols.certificates.checker import Json
+from exactols.certificates.document import Certificate, checker_errors
+from exactols.certificates.recipe import recipe_of
+from exactols.certificates.rows import (
+    inline_rows,
+    labelled_columns,
+    require_rational,
+    texts,
+    write_companion,
+)
+from exactols.errors import LimitError, OptionError, UnavailableError
+from exactols.regression.results import Results
+
+_FIRST_MODULUS = 101  # Small enough to check by hand.
+_LISTED_SQUARES_BITS = 1_000_000
+_LISTED_NULL_ENTRIES = 2_500
+_PER_CENT = Fraction(1, 100)
+
+
+def certificate(results: Results) -> Certificate:
+    """Certify a fit. A converted fit is certified as the original and its conversion."""
+    if not results.has_rows:
+        raise UnavailableError(
+            "A certificate is checked from the rows, and only summary figures are given."
+        )
+    fit = results.conversion.original if results.conversion else results
+    for name, column in labelled_columns(fit.design):
+        require_rational(f"`{name}`", column)
+    _refuse_explosive(fit)
+    document = Certificate(
+        format=checker.FORMAT,
+        version=checker.VERSION,
+        model=recipe_of(fit),
+        normal_equations={"coef": texts(fit.solution.basic), "sse": _text(fit.solution.sse)},
+        rank=_rank(fit),
+        minimum=_minimum(fit),
+        unit_scaling=_unit_scaling(fit, results),
+    )
+    with checker_errors():
+        rows = inline_rows(fit.design) or _spooled(fit, document)
+        document["data"] = {"n": fit.n, "weighted": fit.rows.weights is not None, "rows": rows}
+        checker.check_size(json.dumps(document).encode())
+    document["seal"] = checker.seal(document)
+    return document
+
+
+def _text(value: Lazy) -> str:
+    return texts(value)[0]
+
+
+def _refuse_explosive(fit: Results) -> None:
+    """With weights or columns like 1/x, each row can lengthen the exact coefficients."""
+    if fit.is_polynomial:
+        return
+    rows, total = fit.rows, 0
+    powers = [(column, 2) for column in (*rows.columns, rows.response)]
+    for column, power in [*powers, (rows.weights or constant([1]), fit.rank)]:
+        scale = fmpz(1)
+        for denominator in {cell.q for cell in arrays.objects(column.exact())}:
+            scale = scale.lcm(denominator)
+            if total + power * scale.bit_length() > checker.MAX_SCALE_BITS:
+                raise LimitError(
+                    f"The exact coefficients would be past the {checker.MAX_DIGITS:,} digits that "
+                    "a certificate allows, because the rows have many different denominators. "
+                    "To certify rounded values, put them in a column of the data."
+                )
+        total += power * scale.bit_length()
+
+
+def _rank(fit: Results) -> Json:
+    solution = fit.solution
+    modulus, inverse = _modular_inverse(solution.xtx)
+    # Where the rows already bound the rank, long null vectors would prove nothing more.
+    needless = fit.rank == fit.n and fit.rank * (solution.size - fit.rank) > _LISTED_NULL_ENTRIES
+    null_vectors = (texts(vector.lazy) for vector in (() if needless else fit.null_space))
+    return {
+        "rank": fit.rank,
+        "columns": list(map(int, solution.basis)),
+        "modulus": str(modulus),
+        "inverse": inverse,
+        "null_vectors": None if needless else list(null_vectors),
+    }
+
+
+def _modular_inverse(matrix: Lazy) -> tuple[int, list[list[str]]]:
+    """The rational inverse of 500 columns takes gigabytes; modulo a prime, a megabyte."""
+    integers, denominator = arrays.to_flint(matrix.exact()).numer_denom()
+    modulus = _FIRST_MODULUS
+    while not (denominator % modulus and nmod_mat(integers, modulus).det()):
+        modulus = next(m for m in count(2 * modulus) if fmpz(m).is_prime())
+    inverse = nmod_mat(integers, modulus).inv() * (denominator % modulus)
+    return modulus, [list(map(str, row)) for row in inverse.tolist()]
+
+
+def _minimum(fit: Results) -> Json:
+    """Completed squares grow as the cube of the width; one square a row needs no listing."""
+    size, squares = len(fit.terms), None
+    if size**3 * fit.solution.xtx.bits <= _LISTED_SQUARES_BITS:
+        squares = [
+            {"weight": _text(lazy(weight)), "direction": texts(direction.lazy)}
+            for weight, direction in fit.minimum.squares
+        ]
+    return {"unique": fit.rank == size, "squares": "rows" if squares is None else squares}
+
+
+def _unit_scaling(fit: Results, converted: Results) -> Json:
+    """Without a conversion, show the commonest: from per cent to decimals."""
+    if conversion := converted.conversion:
+        columns, y, w = conversion.terms.lazy, lazy(conversion.response), lazy(conversion.weights)
+        for factor in columns, y, w:
+            require_rational("a conversion factor", factor)
+        coef, sse = converted.solution.basic, converted.solution.sse
+    else:
+        factors = [_PER_CENT if j or not fit.has_intercept else 1 for j in range(len(fit.terms))]
+        columns, y, w = constant(factors), constant(_PER_CENT), constant(1)
+        coef, sse = fit.solution.basic * y / columns, fit.solution.sse * y * y
+    return {
+        "requested": conversion is not None,
+        "column_factors": texts(columns),
+        "response_factor": _text(y),
+        "weight_factor": _text(w),
+        "coef_factors": texts(y / columns),
+        "sse_factor": _text(w * y * y),
+        "coef": texts(coef),
+        "sse": _text(sse),
+    }
+
+
+def _spooled(fit: Results, document: Certificate) -> dict[str, str]:
+    """Keep the companion in a private folder, for as long as the certificate lives."""
+    try:
+        folder = Path(tempfile.mkdtemp(prefix="exactols-"))
+        weakref.finalize(document, shutil.rmtree, folder, ignore_errors=True)
+        document.folder = folder
+        return write_companion(fit.design, folder)
+    except OSError as error:
+        raise OptionError(
+            f"Cannot write the rows to a temporary file: {error.strerror}."
+        ) from error

@@ -1,0 +1,60 @@
+"""A certificate's `model`: how its rows were made from the data, and how to make them again."""
+
+from dataclasses import fields
+from typing import Any
+
+from exactols.certificates.checker import Json
+from exactols.design.design import Design, build_design
+from exactols.errors import DataError
+from exactols.regression.results import Results
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
+
+_DEFAULTS = {f.name: f.default for f in fields(ReadOptions) if f.name != "parse_cell"}
+
+
+def recipe_of(fit: Results) -> Json:
+    design = fit.design
+    return {
+        "formula": design.formula,
+        "subset": design.subset,
+        "weights": design.weights,
+        "cluster": fit.covariance_kind.cluster,  # Rows with no cluster are dropped.
+        "options": _options(design),
+        "terms": list(design.terms),
+        "response": design.response,
+    }
+
+
+def _options(design: Design) -> Json:
+    options = design.source.options
+    values = {name: getattr(options, name) for name in _DEFAULTS}
+    if options.missing_cells:
+        values["missing"] = sorted(options.missing_cells)
+    else:
+        values["missing"] = None
+    if options.header_names:
+        # `y ~ . - z` needs the name of a column that it does not use.
+        values["header"] = [
+            name
+            if name in design.variables or name.casefold() in design.formula.casefold()
+            else f"unused {position}"
+            for position, name in enumerate(design.source.names, 1)
+        ]
+    return {name: value for name, value in values.items() if value != _DEFAULTS[name]}
+
+
+def rebuild(recipe: Json, data: Any) -> Design:
+    """Apply a recipe, which may be a stranger's, to the user's data."""
+    for name, value in recipe["options"].items():
+        if name not in _DEFAULTS or not _can_be(name, value):
+            raise DataError(f"The certificate's reading option {name[:40]!r} cannot be used.")
+    source = open_source(data, ReadOptions(**recipe["options"]))
+    keywords = {key: recipe[key] for key in ("weights", "subset", "cluster")}
+    return build_design(recipe["formula"], source, **keywords)
+
+
+def _can_be(option: str, value: object) -> bool:
+    if option in ("header", "missing"):
+        return isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return isinstance(value, str) or (isinstance(value, int) and option != "delimiter")
