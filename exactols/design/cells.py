@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind, Lazy
@@ -18,7 +17,7 @@ from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.signs import settle
 from exactols.arithmetic.text import parse_number
 from exactols.design.binding import number_label
-from exactols.design.evaluation import DomainError, Evaluator, Value, signs, total
+from exactols.design.evaluation import DomainError, Evaluator, Value, total
 from exactols.design.nodes import (
     Call,
     Chain,
@@ -33,7 +32,7 @@ from exactols.design.nodes import (
     quote,
     unwrapped,
 )
-from exactols.errors import DataError, FormulaError, UndecidedError
+from exactols.errors import DataError, FormulaError
 from exactols.tables.table import Categories, Indices, Mask, Numbers, Table
 
 _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
@@ -196,8 +195,10 @@ class Cells(Evaluator):
                 return reduce(np.logical_and, (self._compare(a, r, b, node) for (a, b), r in pairs))
         values = self.column(node)
         self.require_numbers(values, node)
-        is_true: Mask = signs(values) != 0
-        self.require(~is_true | (signs(values - 1) == 0), node, "a condition must be 0 or 1")
+        is_true: Mask = self.signs(values, node) != 0
+        self.require(
+            ~is_true | (self.signs(values - 1, node) == 0), node, "a condition must be 0 or 1"
+        )
         return is_true
 
     def decide(
@@ -233,23 +234,13 @@ class Cells(Evaluator):
             # A few ties must not send a million other rows through exact arithmetic.
             sign = settle([difference.at(QUICK)], difference.shape, strict=False)
             if not sign.all():
-                sign[sign == 0] = self.where(sign == 0)._close_signs(left, right, whole)
+                close = self.where(sign == 0)
+                sign[sign == 0] = close.signs(close._difference(left, right), whole)
         outcome: Mask = _RELATIONS[relation](sign, 0)
         return outcome
 
     def _difference(self, left: Node, right: Node) -> Lazy:
         return self.spread(total([self.value(left), -self.value(right)], left))
-
-    def _close_signs(self, left: Node, right: Node, whole: Node) -> NDArray[np.int8]:
-        difference = self._difference(left, right)
-        try:
-            return difference.signs()
-        except UndecidedError:
-            place = self.place(int(np.abs(difference.signs(strict=False)).argmin()))
-            raise UndecidedError(
-                f"Cannot decide {quote(whole.text)}{place}: the two sides agree up to the "
-                "precision cap. Compare the plain values instead."
-            ) from None
 
     def _compare_labels(self, left: Node, relation: str, right: Node, whole: Node) -> Mask:
         sides = self.categories(left), self.categories(right)

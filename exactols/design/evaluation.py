@@ -29,7 +29,7 @@ from exactols.design.nodes import (
     is_condition,
     quote,
 )
-from exactols.errors import DataError, FormulaError, did_you_mean
+from exactols.errors import DataError, FormulaError, UndecidedError, did_you_mean
 
 Value: TypeAlias = Fraction | Lazy
 """Constants stay fractions, so that a column plus or times one is still a fast exact column."""
@@ -162,6 +162,17 @@ class Evaluator:
                 return self._call(node)
         return self._chain(node)
 
+    def signs(self, value: Value, node: Node) -> NDArray[np.int8]:
+        """The signs of a value on which `node` depends, naming the place of an undecided one."""
+        try:
+            return signs(value)
+        except UndecidedError:
+            place = self.place(int(np.abs(as_lazy(value).signs(strict=False)).argmin()))
+            raise UndecidedError(
+                f"Cannot decide {quote(node.text)}{place}: it turns on whether two irrational "
+                "values are equal, and they agree up to the precision cap."
+            ) from None
+
     def require(self, holds: NDArray[np.bool_], node: Node, fault: str) -> None:
         """Refuse `node` at the first entry for which `holds` is false."""
         if not holds.all():
@@ -176,7 +187,7 @@ class Evaluator:
             )
 
     def divide(self, numerator: Value, divisor: Value, node: Node) -> Value:
-        self.require(signs(divisor) != 0, node, "it divides by zero")
+        self.require(self.signs(divisor, node) != 0, node, "it divides by zero")
         return numerator / divisor
 
     def power(self, base: Value, exponent: Value, node: Node) -> Value:
@@ -190,7 +201,7 @@ class Evaluator:
         if exponent.denominator == 1:
             return self.whole_power(base, exponent.numerator)
         self.require_numbers(base, node)
-        self.require(signs(base) >= 0, node, "it takes a root of a negative number")
+        self.require(self.signs(base, node) >= 0, node, "it takes a root of a negative number")
         if exponent == Fraction(1, 2):
             return functions.sqrt(as_lazy(base))
         return functions.power(as_lazy(base), exponent)
@@ -208,7 +219,7 @@ class Evaluator:
             if all(power.denominator == 1 for power in powers):
                 # 2^t and (-1)^t are rational, and must stay so for rank to be decided exactly.
                 return self._row_powers(base, powers, node)
-        self.require(signs(base) > 0, node, "this power needs a positive base")
+        self.require(self.signs(base, node) > 0, node, "this power needs a positive base")
         sizes.check_logarithm(exponent * functions.log(as_lazy(base)), node)
         return functions.power(as_lazy(base), exponent)
 
@@ -237,7 +248,11 @@ class Evaluator:
         if node.function == "sqrt":
             return self.power(argument, Fraction(1, 2), node)
         if node.function in LOGARITHMS:
-            self.require(signs(argument) > 0, node, "it takes the log of zero or a negative number")
+            self.require(
+                self.signs(argument, node) > 0,
+                node,
+                "it takes the log of zero or a negative number",
+            )
             return LOGARITHMS[node.function](as_lazy(argument))
         if node.function == "exp":
             sizes.check_logarithm(as_lazy(argument), node)

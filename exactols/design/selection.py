@@ -6,7 +6,7 @@ import numpy as np
 
 from exactols.arithmetic.lazy import Lazy
 from exactols.design.cells import Cells
-from exactols.design.evaluation import DomainError, signs
+from exactols.design.evaluation import DomainError
 from exactols.design.nodes import Chain, Node, Unary, quote, unwrapped
 from exactols.design.plan import Plan
 from exactols.errors import DataError
@@ -104,7 +104,7 @@ def _is_known(cells: Cells, node: Node, truth: bool) -> Mask:
 
 def _weigh(cells: Cells, node: Node) -> tuple[Cells, Lazy]:
     weights = cells.column(node)
-    sign = signs(weights)
+    sign = cells.signs(weights, node)
     if (sign < 0).any():
         place = cells.place(int(sign.argmin()))
         raise DataError(f"The weight {quote(node.text)} is negative{place}.")

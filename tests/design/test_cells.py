@@ -66,6 +66,8 @@ def test_a_threshold_is_met_exactly():
 def test_an_irrational_tie_is_undecided_and_names_its_row():
     with pytest.raises(UndecidedError, match="in row 4"):
         column("I(log(x) > 2*log(2))")
+    with pytest.raises(UndecidedError, match="in row 2"):
+        column("I(1/sin(pi*x/2))")
 
 
 def test_truth_values_count_as_one_and_zero():
