@@ -60,7 +60,7 @@ SYMBOLIC_ROWS = 500
 SYMBOLIC_COLUMNS = 12
 """Terms of a fit with letters."""
 
-SYMBOLIC_MONOMIALS = 2_500
+SYMBOLIC_MONOMIALS = 1_200
 """A bound, known before solving, on the terms that the solution in letters can have."""
 
 LAGS = 1_000

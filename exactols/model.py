@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cached_property
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
 
 from exactols.design.design import build_design
@@ -107,7 +108,7 @@ def lstsq(
 def _read_options(reading: Mapping[str, Any], symbols: str | Iterable[str] | None) -> ReadOptions:
     known = {field.name for field in fields(ReadOptions)} - {"parse_cell"}
     for name in reading.keys() - known:
-        hint = did_you_mean(name, [*known, *fit.__kwdefaults__])
+        hint = did_you_mean(name, [*known, *signature(fit).parameters])
         raise OptionError(f"There is no option `{name}`.{hint}")
     if not symbols:
         return ReadOptions(**reading)

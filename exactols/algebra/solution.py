@@ -5,7 +5,7 @@ from functools import cached_property
 from exactols.algebra.gram import Gram, Positions
 from exactols.algebra.linear import identity, solve, solve_now
 from exactols.algebra.span import Span, spread
-from exactols.arithmetic.lazy import Lazy, constant
+from exactols.arithmetic.lazy import Kind, Lazy, constant
 
 _QUICK_INVERSE_SIZE = 30
 _LONG_BITS = 4_000
@@ -18,6 +18,10 @@ class Solution:
     """
 
     def __init__(self, gram: Gram, n: int, span: Span | None = None) -> None:
+        if gram.matrix.kind is Kind.SYMBOLIC:
+            from exactols.algebra import symbolic
+
+            symbolic.check_size(gram.matrix.exact().diagonal())
         self.gram = gram
         self.n = n
         self.size = len(gram) - 1

@@ -1,25 +1,48 @@
 """Linear algebra on letters, in SymPy's polynomial domains."""
 
+import math
 from typing import Any
 
 import numpy as np
 import sympy
 from sympy.polys.matrices import DomainMatrix
 
+from exactols import limits
 from exactols.arithmetic import arrays, symbols
 from exactols.arithmetic.arrays import Objects
 from exactols.arithmetic.surds import Exact, NoClosedForm, Surd
-from exactols.errors import UnavailableError
+from exactols.errors import LimitError, UnavailableError
 
 
 def _polynomial_matrix(entries: Objects) -> tuple[Any, Any, Any]:
     """Return a field, a denominator d and d·entries, so that elimination needs no gcds."""
-    if any(isinstance(entry, Surd | NoClosedForm) for entry in entries.flat):
+    if not all(map(_is_rational, entries.flat)):
         raise UnavailableError("Letters cannot be fitted together with logs, roots or powers.")
     field, elements = symbols.into_one_field(entries)
     matrix = DomainMatrix(elements.tolist(), elements.shape, field.to_domain())
     denominator, polynomials = matrix.clear_denoms(convert=True)
     return field, denominator.element, polynomials
+
+
+def check_size(diagonal: Objects) -> None:
+    """Refuse a Gram matrix whose determinant could have too many terms to work with.
+
+    Its degree, in all letters or in one, is at most the sum of the diagonal entries' degrees.
+    """
+    field, entries = symbols.into_one_field(np.array([e for e in diagonal if _is_rational(e)]))
+    polynomials = [p for entry in entries for p in (entry.numer, entry.denom) if p]
+    total = sum(max(map(sum, p.monoms())) for p in polynomials)
+    by_letter = (sum(p.degree(k) for p in polynomials) for k in range(field.ngens))
+    monomials = min(math.comb(total + field.ngens, total), math.prod(d + 1 for d in by_letter))
+    if monomials > limits.SYMBOLIC_MONOMIALS:
+        raise LimitError(
+            f"The answer in these letters could have {monomials:,} terms, past the limit of "
+            f"{limits.SYMBOLIC_MONOMIALS:,}. Use fewer letters, or put them in fewer columns."
+        )
+
+
+def _is_rational(entry: Exact) -> bool:
+    return not isinstance(entry, Surd | NoClosedForm)
 
 
 def solve(matrix: Objects, right: Objects) -> Objects:
@@ -52,7 +75,7 @@ def _may_vanish(factor: Any) -> bool:
 def _nonzero(factor: Any) -> Any:
     """Solve for a letter where that is simple: k ≠ 2, and not k − 2 ≠ 0."""
     for letter in sorted(factor.free_symbols, key=str):
-        slope = factor.diff(letter)
-        if slope.is_number:
-            return sympy.Ne(letter, sympy.expand(letter - factor / slope))
-    return sympy.Ne(factor, 0)
+        rest, with_letter = factor.as_independent(letter, as_Add=True)
+        if (slope := with_letter / letter).is_number:
+            return sympy.Ne(letter, -rest / slope, evaluate=False)
+    return sympy.Ne(factor, 0, evaluate=False)

@@ -42,7 +42,7 @@ def without_closed_form(shape: tuple[int, ...]) -> Value:
 def rearrange(function: Callable[..., Any], *values: Value) -> Value:
     """Apply a NumPy function that only moves entries about."""
     if not any(isinstance(value, FloatBalls) for value in values):
-        return function(*map(objects, values))
+        return function(*(objects(value)[()] for value in values))
     balls = [FloatBalls.of(value) for value in values]
     return FloatBalls(function(*(b.mid for b in balls)), function(*(b.radius for b in balls)))
 

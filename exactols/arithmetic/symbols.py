@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpz_mpoly_ctx
 from sympy.polys.fields import FracField
 
 from exactols import limits
@@ -20,10 +21,14 @@ from exactols.errors import DataError, LimitError, UnavailableError
 
 
 def _field_of(letters: Iterable[Any]) -> Any:
-    ordered = sorted(set(letters), key=sympy.default_sort_key)
-    if len(ordered) > limits.LETTERS:
-        raise LimitError(f"{len(ordered)} letters are past the limit of {limits.LETTERS}.")
-    return FracField(ordered, sympy.ZZ)
+    return _field(frozenset(letters))
+
+
+@lru_cache(maxsize=256)
+def _field(letters: frozenset[Any]) -> Any:
+    if len(letters) > limits.LETTERS:
+        raise LimitError(f"{len(letters)} letters are past the limit of {limits.LETTERS}.")
+    return FracField(sorted(letters, key=sympy.default_sort_key), sympy.ZZ)
 
 
 def _in_field(value: Exact, field: Any) -> Any:
@@ -119,13 +124,18 @@ def letter(name: str) -> Lazy:
     return from_expression(sympy.Symbol(name))
 
 
+@lru_cache(maxsize=64)
 def from_expression(expression: Any) -> Lazy:
     """Undo `to_expression`."""
-    factor, rest = expression.as_coeff_Mul()
-    if rest.is_Pow and rest.base.is_Rational and rest.exp == sympy.S.Half:
-        return from_expression(factor) * sqrt(from_expression(rest.base))
-    value = _read(expression)
-    return known(value, Kind.SYMBOLIC if isinstance(value, Symbolic) else Kind.RATIONAL)
+    roots = [f for f in sympy.Mul.make_args(expression) if f.is_Pow and (2 * f.exp).is_odd]
+    value = _read(expression / sympy.Mul(*roots))
+    result = known(value, Kind.SYMBOLIC if isinstance(value, Symbolic) else Kind.RATIONAL)
+    for root in roots:
+        radicand = from_expression(root.base)
+        if radicand.kind is not Kind.SYMBOLIC and radicand.signs() < 0:
+            raise DataError(f"`{expression}` is not a real number.")
+        result *= sqrt(radicand) ** int(2 * root.exp)
+    return result
 
 
 def to_expression(value: Exact) -> Any:
@@ -141,9 +151,18 @@ def to_expression(value: Exact) -> Any:
 
 
 def factors(polynomial: Any) -> list[tuple[Any, int]]:
-    """Return the content and the irreducible factors of a polynomial, with their exponents."""
-    content, irreducible = polynomial.factor_list()
-    return [(sympy.Integer(int(content)), 1), *((f.as_expr(), k) for f, k in irreducible)]
+    """Return the content and the irreducible factors of a polynomial, with their exponents.
+
+    FLINT finds them some hundred times sooner than SymPy.
+    """
+    ring = polynomial.ring
+    context = fmpz_mpoly_ctx.get(("letter", ring.ngens))
+    content, irreducible = context.from_dict({m: int(c) for m, c in polynomial.items()}).factor()
+
+    def expression(factor: Any) -> Any:
+        return ring({tuple(map(int, m)): int(c) for m, c in factor.terms()}).as_expr()
+
+    return [(sympy.Integer(int(content)), 1), *((expression(f), k) for f, k in irreducible)]
 
 
 def require_closed_form(values: Value) -> None:

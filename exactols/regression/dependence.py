@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactols.arithmetic.lazy import Kind, Lazy, constant
+from exactols.arithmetic import arrays
+from exactols.arithmetic.lazy import Kind, Lazy, constant, known
 from exactols.arithmetic.numbers import number
 from exactols.arithmetic.vectors import Vector
+from exactols.regression.hypotheses import orthogonal_to
 from exactols.regression.words import Terms, is_written_exactly, linear_text
 from exactols.tables.table import Rounding
 
@@ -110,4 +112,14 @@ def conditions(fit: Results) -> list[Any]:
         return []
     from exactols.algebra import symbolic
 
-    return symbolic.conditions(fit.solution.xtx.exact(), gram.exact())
+    matrix = fit.solution.xtx
+    if fit.has_rows and fit.rank:
+        free = _left_free_by_numbers(fit.projection.x)
+        matrix = free.T @ matrix @ free
+    return symbolic.conditions(matrix.exact(), gram.exact())
+
+
+def _left_free_by_numbers(x: Lazy) -> Lazy:
+    """Return the null space of the rows with no letters: the rank can drop only within it."""
+    rows = known(x.exact()[[arrays.is_rational(row) for row in x.exact()]])
+    return orthogonal_to(rows.T)

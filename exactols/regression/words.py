@@ -28,12 +28,16 @@ def rounded_text(value: Number) -> str:
     return format_spec(lazy(value), f".{DEFAULT_DIGITS}g")
 
 
+def _is_sum(value: Number) -> bool:
+    return has_letters(value) and bool(value.is_Add)
+
+
 def _signed(value: Number, rounded: bool) -> tuple[bool, str]:
     """Return whether the value is negative, and its size as text."""
     if has_letters(value):
         is_negative = bool(value.could_extract_minus_sign())
         size = -value if is_negative else value
-        return is_negative, f"({size})" if size.is_Add else str(size)
+        return is_negative, f"({size})" if _is_sum(size) else str(size)
     text = (None if rounded else _short_text(value)) or rounded_text(value)
     return text.startswith("-"), text.removeprefix("-")
 
@@ -42,12 +46,12 @@ def linear_text(terms: Terms, *, times: str = "·", rounded: bool = False) -> st
     """Write the terms that are not zero. A coefficient too long to write exactly is rounded."""
     pieces = []
     for value, name in terms:
-        if lazy(value).is_zero():
+        if lazy(value).zeros(strict=False):
             continue
         is_negative, size = _signed(value, rounded)
         if name is not None:
             joint = "·" if has_letters(value) or "e" in size else times
-            factor = f"({size})" if "/" in size else size
+            factor = f"({size})" if "/" in size and not _is_sum(value) else size
             size = name if size == "1" else f"{factor}{joint}{name}"
         pieces.append(f"{'−' if is_negative else '+'} {size}")
     text = " ".join(pieces) or "+ 0"
