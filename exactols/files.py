@@ -1,5 +1,6 @@
 """Reading small text files, and writing files whole or not at all."""
 
+import json
 import os
 import secrets
 import shutil
@@ -47,3 +48,20 @@ def write_file(path: PathLike, content: str | bytes) -> None:
     """Write `content` whole or not at all; text is UTF-8, the same bytes on every system."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def json_text(value: object) -> str:
+    """Return ASCII JSON laid out for people too: what holds no list or mapping takes one line."""
+    return _laid_out(value, "\n") + "\n"
+
+
+def _laid_out(value: object, newline: str) -> str:
+    inner = newline + "  "
+    if isinstance(value, dict) and any(isinstance(item, dict | list) for item in value.values()):
+        lines = (f"{json.dumps(str(key))}: {_laid_out(item, inner)}" for key, item in value.items())
+        return "{" + inner + f",{inner}".join(lines) + newline + "}"
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        return (
+            "[" + inner + f",{inner}".join(_laid_out(item, inner) for item in value) + newline + "]"
+        )
+    return json.dumps(value)

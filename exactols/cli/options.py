@@ -10,8 +10,8 @@ import click
 
 from exactols import limits
 from exactols.errors import OptionError
+from exactols.files import json_text
 from exactols.reports.document import Document
-from exactols.reports.formats import json
 from exactols.reports.formats.text import Terminal
 from exactols.reports.output import FORMATS, render
 
@@ -133,7 +133,7 @@ def print_document(document: Document, format: str = "text") -> None:
 
 
 def print_json(value: object) -> None:
-    _print(json.dumps(value))
+    _print(json_text(value))
 
 
 def note(text: str) -> None:
