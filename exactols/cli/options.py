@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TextIO, TypeVar
 
 import click
@@ -46,13 +46,17 @@ def digits_option(default: int = 6) -> Decorator[Command]:
 
 def pairs(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     """Read a repeated NAME=VALUE option into a mapping; for use as a callback."""
+    return read_pairs(texts, f"{option.opts[0]} {option.metavar}")
+
+
+def read_pairs(texts: Iterable[str], pattern: str) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for text in texts:
         name, _equals, value = (part.strip() for part in text.rpartition("="))
         if not name:
-            raise click.BadParameter(f"write it as {option.metavar}, not {text!r}.")
+            raise OptionError(f"Write {pattern}, not `{text}`.")
         if mapping.setdefault(name, value) != value:
-            raise click.BadParameter(f"{name!r} is given two values.")
+            raise OptionError(f"`{name}` is given two values.")
     return mapping
 
 
@@ -125,6 +129,15 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in options.items()
         if value is not False and value not in (None, (), {})
     }
+
+
+def check_distinct(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
+    """Refuse to write over an input, or to write one file twice."""
+    taken = {os.path.realpath(path) for path in inputs if path}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise OptionError(f"Cannot write {path}: this command also reads or writes that file.")
+        taken.add(os.path.realpath(path))
 
 
 def print_document(document: Document, format: str = "text") -> None:

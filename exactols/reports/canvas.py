@@ -2,7 +2,6 @@
 
 import io
 import threading
-import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -35,8 +34,12 @@ def new_canvas(width: float, height: float) -> "Canvas":
 
 
 def label(text: str) -> str:
-    """Return anyone's text in a form that Matplotlib will not read as maths."""
-    return visible(text).replace("$", r"\$")
+    """Return anyone's text so that Matplotlib neither reads it as maths nor draws empty boxes."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    font = get_font(findfont(FontProperties()))
+    letters = (c if font.get_char_index(ord(c)) else f"[U+{ord(c):04X}]" for c in visible(text))
+    return "".join(letters).replace("$", r"\$")
 
 
 def embedded(draw: Callable[[], "Canvas"], caption: str) -> Figure:
@@ -50,8 +53,7 @@ def picture(canvas: "Canvas", kind: str) -> bytes:
     from matplotlib import rc_context
 
     buffer = io.BytesIO()
-    with _SAVING, rc_context({"svg.hashsalt": "exactols"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with _SAVING, rc_context({"svg.hashsalt": "exactols"}):
         canvas.savefig(buffer, format=kind, dpi=160, metadata=_METADATA[kind])
     return buffer.getvalue()
 

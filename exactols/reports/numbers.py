@@ -48,7 +48,7 @@ def numeral(text: str) -> Math:
     return row(text.replace("inf", "∞")) if text.endswith("inf") else Numeral(text)
 
 
-def exact(x: Number, *, max_length: int = SHORT, decimals: bool = True) -> Math | None:
+def exact(x: Number, *, max_length: float = SHORT, decimals: bool = True) -> Math | None:
     """Return `x` exactly, or None if it has no form that short.
 
     A terminating decimal is written as one (1.2, not 6/5) unless `decimals` is false.
@@ -68,18 +68,18 @@ def exact(x: Number, *, max_length: int = SHORT, decimals: bool = True) -> Math 
     return square and row("−" * (form.sign < 0), sqrt(square))
 
 
-def value(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def value(x: Number, digits: int = 6, *, max_length: float = SHORT) -> Math:
     """Return one form, to use inside a formula: exact if that is short, else rounded."""
     return exact(x, max_length=max_length) or decimal(x, digits)
 
 
-def relation(*values: Number, digits: int = 6, max_length: int = SHORT) -> str:
+def relation(*values: Number, digits: int = 6, max_length: float = SHORT) -> str:
     """Return "=" if `value` shows all of these exactly, else "≈"."""
     shown = (exact(x, max_length=max_length) or _is_decimal(x, digits) for x in values)
     return "=" if all(shown) else "≈"
 
 
-def both(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def both(x: Number, digits: int = 6, *, max_length: float = SHORT) -> Math:
     """Return "1.2", "2/7 ≈ 0.285714", or "0.0171077" when there is no short exact form."""
     form = exact(x, max_length=max_length)
     if form is None:
@@ -89,7 +89,7 @@ def both(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
     return row(form, "=" if _is_decimal(x, digits) else "≈", decimal(x, digits))
 
 
-def equals(x: Number, digits: int = 6, *, max_length: int = SHORT) -> Math:
+def equals(x: Number, digits: int = 6, *, max_length: float = SHORT) -> Math:
     """Return "= 1.2", "= 2/7 ≈ 0.285714" or "≈ 0.0171077", to follow a name or a formula."""
     shown = both(x, digits, max_length=max_length)
     if shown in (UNDEFINED, UNDECIDED):
@@ -103,7 +103,7 @@ def with_unit(shown: Math, unit: object) -> Math:
 
 
 def combination(
-    terms: Iterable[tuple[Number, MathLike | None]], digits: int = 6, *, max_length: int = SHORT
+    terms: Iterable[tuple[Number, MathLike | None]], digits: int = 6, *, max_length: float = SHORT
 ) -> tuple[str, Math]:
     """Return "=" or "≈", and a sum of (coefficient, variable) terms: 1 + (6/5)x − (2/7)z.
 
@@ -131,7 +131,7 @@ def _term(coefficient: Math, variable: MathLike | None) -> Math:
     return row(factor(coefficient) if is_sum(coefficient) else coefficient, variable)
 
 
-def _rational(x: Fraction, max_length: int, decimals: bool) -> Math | None:
+def _rational(x: Fraction, max_length: float, decimals: bool) -> Math | None:
     text = decimal_text(x) if decimals or x.denominator == 1 else None
     if text is not None and len(text.lstrip("-")) <= max_length:
         return Numeral(text)

@@ -1,0 +1,262 @@
+"""`exactols fit`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import exactols
+from exactols.cli import options as shared
+from exactols.errors import OptionError
+from exactols.files import json_text, write_file
+from exactols.reports import canvas, output
+from exactols.reports.document import Document, document
+
+if TYPE_CHECKING:
+    from exactols.model import Fit
+    from exactols.reports.sections import Section
+
+_EXTENSIONS = {"json": ".json", "markdown": ".md", "latex": ".tex", "html": ".html"}
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The command's own options. The others are keywords of `exactols.fit`."""
+
+    formula: str
+    data: str
+    format: str
+    digits: int
+    exact: bool
+    output: str | None
+    rows: bool
+    show: tuple[str, ...]
+    test: tuple[str, ...]
+    compare: str | None
+    predict: tuple[str, ...]
+    margins: bool
+    margins_at: str | None
+    partial: tuple[str, ...]
+    holdout: str | None
+    qr: bool
+    convert: dict[str, str]
+    substitute: dict[str, str]
+    certificate: str | None
+    save_moments: str | None
+    plot: str | None
+    plot_kind: str | None
+    figure: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [name.strip() for names in self.show for name in names.split(",")]
+
+    @property
+    def is_json(self) -> bool:
+        return self.output.lower().endswith(".json") if self.output else self.format == "json"
+
+
+@click.command("fit", short_help="Fit a model exactly, and report on it.")
+@click.argument("formula")
+@click.argument("data")
+@shared.format_option()
+@shared.digits_option()
+@click.option("--exact", is_flag=True, help="Write exact values however long they are.")
+@click.option("-o", "--output", metavar="FILE", help="Save as .txt .md .tex .html .pdf or .json.")
+@click.option("--rows", is_flag=True, help="List fitted values, residuals and influence by row.")
+@click.option(
+    "--show", metavar="NAMES", multiple=True, help="Add quantities by name: anova,vif,aic,dffits."
+)
+@click.option("--test", metavar="TEXT", multiple=True, help='Test restrictions: "x = 1, z = 0".')
+@click.option("--compare", metavar="FORMULA", help="Test against a smaller or larger model.")
+@click.option(
+    "--predict", metavar="POINT", multiple=True, help='Predict at "x=1, z=2", or at a file\'s rows.'
+)
+@click.option("--margins", is_flag=True, help="Marginal effects, averaged over the rows.")
+@click.option("--margins-at", metavar="POINT", help='Marginal effects at "x=1, z=2".')
+@click.option("--partial", metavar="TERM", multiple=True, help="The partial regression on a term.")
+@click.option("--holdout", metavar="DATA", help="Measure the error on rows that were not fitted.")
+@click.option("--qr", is_flag=True, help="Compare with a floating-point QR fit.")
+@click.option(
+    "--convert",
+    metavar="COLUMN=UNIT",
+    multiple=True,
+    callback=shared.pairs,
+    help="Report in another unit (%, pp, bp, decimal), or times a factor. Repeatable.",
+)
+@click.option(
+    "--substitute",
+    metavar="LETTER=VALUE",
+    multiple=True,
+    callback=shared.pairs,
+    help="Put a value in place of a letter. Repeatable.",
+)
+@click.option("--certificate", metavar="FILE", help="Write a proof for `exactols verify`.")
+@click.option(
+    "--save-moments", metavar="FILE", help="Write the sums to a .toml file, to fit later."
+)
+@click.option("--plot", metavar="FILE", help="Write a plot as .png, .svg or .pdf.")
+@click.option(
+    "--plot-kind",
+    metavar="KIND",
+    help="line, partial, partial:TERM, diagnostics, residuals, qq or leverage.",
+)
+@click.option("--figure", is_flag=True, help="Put the plot in the report too.")
+@shared.model_options
+def command(**options: Any) -> None:
+    """Fit FORMULA to DATA by least squares, exactly.
+
+    DATA is a CSV, TSV, xlsx or Parquet file, a .toml file of summary figures, or - for standard
+    input.
+
+    \b
+    Examples:
+      exactols fit "y ~ x + z" examples/fund.csv --rows
+      exactols fit "y ~ x + z" examples/fund.csv --cov HC3 --test "x = 1" --show anova,vif
+    """
+    request = _Request(**{field.name: options.pop(field.name) for field in fields(_Request)})
+    _check(request)
+    keywords = shared.given(options)
+    as_read = exactols.fit(request.formula, request.data, **keywords)
+    fit = _adjusted(as_read, request)
+    sections = list(_sections(fit, request))
+    if request.compare:
+        sections.append(_comparison(fit, as_read, request, keywords))
+    report = _json(fit, sections, request) if request.is_json else _document(fit, sections, request)
+
+    for text in as_read.notes:
+        shared.note(f"Note: {text}")
+    if len(fit.dropped.missing) and (request.output or request.format != "text"):
+        shared.note(f"Note: Left out: {fit.dropped}.")
+    _write_files(fit, request)
+    _deliver(report, request)
+
+
+def _check(request: _Request) -> None:
+    """Refuse what can be refused before a long fit, and anything that would overwrite an input."""
+    if request.show:
+        from exactols.reports.quantities import check_names
+
+        check_names(request.names)
+    if request.output and not request.is_json:
+        output.extension_of(request.output)
+    extension = _EXTENSIONS.get(request.format, "")
+    if request.output and not request.output.lower().endswith(extension):
+        raise OptionError(f"With --format {request.format}, the file must end in {extension}.")
+    if request.plot:
+        canvas.picture_kind(request.plot)
+    if request.plot_kind and not (request.plot or request.figure):
+        raise OptionError("--plot-kind needs --plot FILE or --figure.")
+    if request.save_moments and not request.save_moments.lower().endswith(".toml"):
+        raise OptionError(f"Cannot write {request.save_moments}: its name must end in .toml.")
+    shared.check_distinct(
+        inputs=[request.data, request.holdout, *filter(_is_file, request.predict)],
+        outputs=[request.output, request.plot, request.certificate, request.save_moments],
+    )
+
+
+def _adjusted(fit: Fit, request: _Request) -> Fit:
+    if request.substitute:
+        fit = fit.substitute(request.substitute)
+    return fit.convert(request.convert) if request.convert else fit
+
+
+def _sections(fit: Fit, request: _Request) -> Iterator[Section]:
+    from exactols.reports import quantities, sections
+
+    yield from quantities.shown(fit, request.names, rows=request.rows)
+    if request.test:
+        yield sections.tests(fit, request.test)
+    if request.predict:
+        yield sections.predictions(fit, *_points(request.predict))
+    if request.margins or request.margins_at:
+        yield sections.marginal_effects(
+            fit, _point(request.margins_at) if request.margins_at else None
+        )
+    if request.partial:
+        yield sections.partial_regressions(fit, request.partial, with_rows=request.rows)
+    if request.holdout:
+        yield sections.holdout(fit, request.holdout)
+    if request.qr:
+        yield sections.floating_point(fit, fit.qr)
+
+
+def _comparison(fit: Fit, as_read: Fit, request: _Request, keywords: dict[str, Any]) -> Section:
+    from exactols.reports.sections import comparison
+
+    assert request.compare
+    source = as_read.design.source  # Standard input cannot be read again.
+    other = exactols.fit(request.compare, source if fit.has_rows else request.data, **keywords)
+    values = {name: x for name, x in request.substitute.items() if name in other.letters}
+    used = other.design.variables
+    targets = {name: x for name, x in request.convert.items() if source.resolve(name) in used}
+    return comparison(fit, _adjusted(other, replace(request, substitute=values, convert=targets)))
+
+
+def _is_file(text: str) -> bool:
+    return "=" not in text or os.path.isfile(text)  # noqa: PTH113 (it accepts any text)
+
+
+def _point(text: str) -> dict[str, str]:
+    """Read "x=1, g=a". Only a comma before the next name separates, so a label may hold one."""
+    return shared.read_pairs(re.split(r"[,;](?=[^,;=]*=)", text), "COLUMN=VALUE")
+
+
+def _points(texts: tuple[str, ...]) -> tuple[Any, tuple[str, ...] | None]:
+    """Return the data of --predict, and a label for each point that was typed."""
+    if len(texts) == 1 and _is_file(texts[0]):
+        return texts[0], None
+    points = list(map(_point, texts))
+    if any(point.keys() != points[0].keys() for point in points):
+        raise OptionError("Every point of --predict must name the same columns.")
+    return {name: [point[name] for point in points] for name in points[0]}, texts
+
+
+def _json(fit: Fit, sections: list[Section], request: _Request) -> dict[str, Any]:
+    from exactols.reports.notation import Notation
+    from exactols.reports.summary import summary_json
+
+    report = summary_json(fit, request.digits, exact=request.exact)
+    added = {key: x for section in sections for key, x in section.data.items() if key not in report}
+    return report | dict(Notation(request.digits, request.exact).json(added))
+
+
+def _document(fit: Fit, sections: list[Section], request: _Request) -> Document:
+    from exactols.reports.notation import Notation
+    from exactols.reports.summary import summary
+
+    notation = Notation(request.digits, request.exact)
+    blocks = [*summary(fit, request.digits, exact=request.exact, notes=False).blocks]
+    if request.figure:
+        from exactols.reports.plots import figure
+
+        blocks.append(figure(fit, request.plot_kind))
+    return document(blocks, (section.blocks(notation) for section in sections))
+
+
+def _write_files(fit: Fit, request: _Request) -> None:
+    """Make everything before writing anything, so that a refusal leaves no files behind."""
+    proof = fit.certificate() if request.certificate else None
+    drawn = fit.plot(kind=request.plot_kind) if request.plot else None
+    if request.save_moments:
+        fit.moments.save(request.save_moments)
+    if proof is not None and request.certificate:
+        proof.save(request.certificate)
+    if drawn is not None and request.plot:
+        canvas.save_picture(drawn, request.plot)
+
+
+def _deliver(report: Document | dict[str, Any], request: _Request) -> None:
+    if isinstance(report, Document) and request.output:
+        output.save(report, request.output)
+    elif isinstance(report, Document):
+        shared.print_document(report, request.format)
+    elif request.output:
+        write_file(request.output, json_text(report))
+    else:
+        shared.print_json(report)

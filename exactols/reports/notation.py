@@ -1,0 +1,122 @@
+"""How a report writes its numbers: in table cells, and in JSON."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from exactols.arithmetic.display import has_letters, to_json
+from exactols.arithmetic.formatting import DEFAULT_DIGITS
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.rounding import check_digits
+from exactols.arithmetic.vectors import Matrix, Vector
+from exactols.reports import numbers
+from exactols.reports.document import Bullets, ContentLike, Table, bullets, message, table
+from exactols.reports.maths import Math
+
+Values = Vector | Sequence[Number]
+
+_LONGEST_COLUMN_OF_FRACTIONS = 100
+_MOST_REASONS = 8
+
+
+@dataclass(frozen=True)
+class Notation:
+    digits: int = DEFAULT_DIGITS
+    exact: bool = False
+    """Whether exact values are written however long they are."""
+
+    def __post_init__(self) -> None:
+        check_digits(self.digits)
+
+    @property
+    def max_length(self) -> float:
+        return math.inf if self.exact else numbers.SHORT
+
+    def both(self, x: Number) -> Math:
+        return numbers.both(x, self.digits, max_length=self.max_length)
+
+    def equals(self, x: Number, unit: object = None) -> Math:
+        shown = numbers.equals(x, self.digits, max_length=self.max_length)
+        return shown if isinstance(x, Undefined) else numbers.with_unit(shown, unit)
+
+    def decimals(self, values: Values) -> list[Math]:
+        if not isinstance(values, Vector):
+            return [numbers.decimal(x, self.digits) for x in values]
+        return [
+            numbers.numeral(text) if text else numbers.decimal(values[position], self.digits)
+            for position, text in enumerate(values.decimals(self.digits))
+        ]
+
+    def column(self, values: Values) -> list[Math]:
+        """Return exact values beside decimals if they are all short, or else decimals alone."""
+        is_short = len(values) <= _LONGEST_COLUMN_OF_FRACTIONS and all(
+            isinstance(x, Undefined) or numbers.exact(x) for x in values
+        )
+        return list(map(self.both, values)) if is_short or self.exact else self.decimals(values)
+
+    def json(self, value: Any) -> Any:
+        """Return `value` with each number in it as its JSON object. Counts stay integers."""
+        match value:
+            case None | str() | int():
+                return value
+            case Matrix() | Vector() if _is_by_name(value):
+                labels = value.labels if isinstance(value, Vector) else value.row_labels
+                return dict(zip(labels, map(self.json, value), strict=True))
+            case Mapping():
+                return {key: self.json(item) for key, item in value.items()}
+            case Matrix() | Vector() | list() | tuple():
+                return list(map(self.json, value))
+            case float() if math.isfinite(value):
+                return value
+        return to_json(value, self.digits, self.exact)
+
+
+def _is_by_name(value: Vector | Matrix) -> bool:
+    labels = value.labels if isinstance(value, Vector) else value.row_labels
+    return isinstance(labels[0], str)
+
+
+def by_columns(columns: Iterable[tuple[ContentLike, Iterable[ContentLike]]]) -> Table:
+    """Return a table from its headed columns, the first of which names the rows."""
+    header, cells = zip(*columns, strict=True)
+    return table(header, zip(*cells, strict=True))
+
+
+def reasons(shown: Mapping[str, Values]) -> Bullets | None:
+    """Say why values are missing from a report: each reason once, with all that it affects."""
+    affected: dict[str, dict[str, None]] = {}
+    for name, values in shown.items():
+        for reason in filter(None, map(_reason, _suspects(values))):
+            affected.setdefault(reason, {})[name] = None
+    lines = [
+        f"No value for {listed(list(names))}: {why.rstrip('.')}." for why, names in affected.items()
+    ]
+    more = ["And so on."] * (len(lines) > _MOST_REASONS)
+    return bullets(map(message, lines[:_MOST_REASONS] + more))
+
+
+def _suspects(values: Values) -> Iterable[Number]:
+    if isinstance(values, Vector) and len(values) > _LONGEST_COLUMN_OF_FRACTIONS:
+        return values.gaps.values()
+    return values
+
+
+def _reason(x: Number) -> str | None:
+    return None if has_letters(x) else to_json(x).get("reason")
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Return "a, b and c", or the first few and how many more."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def with_unit(name: str, unit: object) -> str:
+    """Return the heading of a column or an axis."""
+    return f"{name} ({unit})" if unit else name
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

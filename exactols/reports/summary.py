@@ -1,0 +1,266 @@
+"""The summary of a fit: one screen, with the fitted equation first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from exactols.arithmetic.formatting import DEFAULT_DIGITS
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.text import decimal_text, fraction_text
+from exactols.errors import UnavailableError
+from exactols.regression.dependence import UNPROVED_RANK
+from exactols.regression.quantities import QUANTITIES, Shape
+from exactols.regression.results import Results
+from exactols.reports import document as doc
+from exactols.reports import maths, numbers
+from exactols.reports.maths import Math, Name, row
+from exactols.reports.notation import Notation, Values, by_columns, counted, listed, reasons
+
+JSON_QUANTITIES = (
+    *("coef", "se", "t", "p", "ci_lower", "ci_upper"),
+    *("sse", "ss_model", "sst", "sigma", "r_squared", "adj_r_squared", "f", "f_p"),
+)
+
+_MOST_TERMS_IN_EQUATION = 12
+_MOST_DEPENDENCIES = 10
+
+_ASSUMPTIONS = {
+    "classical": "uncorrelated errors of mean zero and equal variance, and exact p-values and "
+    "intervals need normal errors too",
+    "HC": "uncorrelated errors of mean zero and a large sample",
+    "HAC": "errors of mean zero whose correlation dies out, rows in time order and a large sample",
+    "cluster": "errors of mean zero that are uncorrelated between clusters, and many clusters",
+}
+
+
+def summary(
+    fit: Results, digits: int = DEFAULT_DIGITS, *, exact: bool = False, notes: bool = True
+) -> doc.Document:
+    """Return the summary. `notes` adds what was inferred in reading the data."""
+    notation = Notation(digits, exact)
+    by_term, overall = _by_term(fit), _overall(fit)
+    inferred = [note for note in fit.notes if note != UNPROVED_RANK] if notes else []
+    return doc.document(
+        doc.equation(fitted_equation(fit, notation)),
+        doc.paragraph(_description(fit)),
+        _coefficient_table(fit, by_term, notation),
+        _coefficient_units(fit),
+        _statistics(fit, overall, notation),
+        reasons(by_term | {name: [x] for name, x in overall.items()}),
+        _dependence(fit, notation),
+        doc.bullets(map(doc.message, inferred)),
+        doc.paragraph(doc.muted(_assumptions(fit))),
+    )
+
+
+def summary_json(
+    fit: Results, digits: int = DEFAULT_DIGITS, *, exact: bool = False
+) -> dict[str, Any]:
+    """Return the summary under the keys of `fit --format json`."""
+    notation = Notation(digits, exact)
+    in_full = replace(notation, exact=exact or fit.is_polynomial)
+    dropped = fit.dropped
+    return {
+        "formula": fit.formula,
+        **{name: getattr(fit, name) for name in ("n", "rank", "df_resid", "terms")},
+        **{
+            name: (in_full if name in ("coef", "sse") else notation).json(if_available(fit, name))
+            for name in JSON_QUANTITIES
+        },
+        "centered": fit.centered,
+        "cov": fit.cov,
+        "level": notation.json(fit.level),
+        "null_space": notation.json(fit.null_space),
+        "dependencies": fit.dependencies,
+        "identified": notation.json(fit.identified) if fit.dependencies else {},
+        "near_dependencies": fit.near_dependencies,
+        "conditions": [f"{each.lhs} != {each.rhs}" for each in fit.conditions],
+        "units": _units_json(fit),
+        "dropped": {
+            "missing": dropped.missing.tolist(),
+            "outside_subset": dropped.outside_subset,
+            "zero_weight": dropped.zero_weight,
+        },
+        "notes": fit.notes,
+    }
+
+
+def fitted_equation(fit: Results, notation: Notation) -> Math:
+    """Return ŷ = …; for a singular design, with R's solution."""
+    terms: list[tuple[Number, Math | None]] = [
+        (fit.coef_r[j], None if fit.has_intercept and j == 0 else maths.variable(fit.terms[j]))
+        for j in fit.solution.basis
+    ]
+    is_cut = len(terms) > _MOST_TERMS_IN_EQUATION and not notation.exact
+    shown = terms[: _MOST_TERMS_IN_EQUATION // 2] if is_cut else terms
+    sign, right = numbers.combination(shown, notation.digits, max_length=notation.max_length)
+    response = maths.variable(fit.response)
+    left = row(Name("fitted"), response) if isinstance(response, Name) else maths.hat(response)
+    return row(left, sign, right, "+ ⋯" * is_cut)
+
+
+def if_available(fit: Results, name: str) -> Any:
+    """Return a quantity, as undefined if this kind of fit lacks it: a p-value of letters."""
+    try:
+        return getattr(fit, name)
+    except UnavailableError as error:
+        missing = Undefined(str(error))
+        if QUANTITIES[name].shape is Shape.BY_TERM:
+            return dict.fromkeys(fit.terms, missing)
+        return [missing] * fit.n if QUANTITIES[name].shape is Shape.BY_ROW else missing
+
+
+def percentage(level: Fraction) -> str:
+    return f"{decimal_text(100 * level) or fraction_text(100 * level)}%"
+
+
+def _by_term(fit: Results) -> dict[str, Values]:
+    if fit.letters:
+        return {
+            "Estimate": fit.coef,
+            "Variance": [fit.covariance[j, j] for j in range(len(fit.terms))],
+        }
+    level = percentage(fit.level)
+    columns = {"Estimate": fit.coef, "SE": fit.se, "t": fit.t, "p": fit.p}
+    return {**columns, f"{level} from": fit.ci_lower, "to": fit.ci_upper}
+
+
+def _overall(fit: Results) -> dict[str, Number]:
+    names = {"SSE": "sse", "SST": "sst", "s": "sigma", "R²": "r_squared"}
+    if fit.letters:
+        names = {"SSE": "sse", "SST": "sst", "s²": "mse", "R²": "r_squared"}
+    names["adjusted R²"] = "adj_r_squared"
+    if fit.df_model and not fit.letters:
+        names["F"] = "f"
+    return {label: getattr(fit, name) for label, name in names.items()}
+
+
+def _description(fit: Results) -> Iterator[doc.ContentLike]:
+    design = fit.design
+    rows = counted(fit.n, "row")
+    yield doc.code(fit.formula), f" on {rows if fit.has_rows else 'summary figures of ' + rows}"
+    if design.subset:
+        yield " where ", doc.code(design.subset)
+    if weights := fit.problem.moments.weights:
+        yield ", with weights ", doc.code(weights)
+    freedom = counted(fit.df_resid, "residual degree") + " of freedom"
+    yield f": rank {fit.rank}{f' of {len(fit.terms)}' * (fit.rank < len(fit.terms))}, {freedom}."
+    if fit.cov != "classical":
+        yield " Standard errors are ", doc.code(fit.cov)
+        yield f", with t on {fit.df_inference:,}." if fit.covariance_kind.cluster else "."
+    if len(fit.dropped):
+        yield " ", doc.warning(f"Left out: {fit.dropped}.")
+    if fit.conditions:
+        unequal = (row(numbers.value(c.lhs), "≠", numbers.value(c.rhs)) for c in fit.conditions)
+        yield " The results hold provided ", maths.joined(",", unequal), "."
+
+
+def _coefficient_table(fit: Results, columns: dict[str, Values], notation: Notation) -> doc.Table:
+    shown: list[tuple[str, Any]] = [("Term", fit.terms)]
+    forms = [] if fit.letters else [numbers.exact(x, decimals=False) for x in fit.coef]
+    if any(forms):
+        shown.append(("Exact", [form or "" for form in forms]))
+    write = notation.column if fit.letters else notation.decimals
+    for index, (name, values) in enumerate(columns.items()):
+        if not index or not all(isinstance(x, Undefined) for x in values):
+            shown.append((name, write(values)))
+    return by_columns(shown)
+
+
+def _coefficient_units(fit: Results) -> doc.Paragraph | None:
+    if not fit.units:
+        return None
+    terms_by_unit: dict[str, list[str]] = {}
+    for position, term in enumerate(fit.terms):
+        unit = fit.units.of("coef", position)
+        words = "in mixed units" if unit is None else f"in {unit}" if unit else "with no unit"
+        terms_by_unit.setdefault(words.replace("in per", "per"), []).append(term)
+    parts = (f"{listed(terms)} {words}" for words, terms in terms_by_unit.items())
+    return doc.paragraph(f"Coefficients: {'; '.join(parts)}.")
+
+
+def _statistics(fit: Results, values: dict[str, Number], notation: Notation) -> doc.Table:
+    def line(label: str, symbol: Math | str, quantity: str) -> list[doc.ContentLike]:
+        unit = fit.units.of(quantity)
+        return [label, row(symbol, notation.equals(getattr(fit, quantity), unit))]
+
+    about, kind = ("the mean", "centred") if fit.centered else ("zero", "uncentred")
+    lines = [
+        line("Residual sum of squares", "SSE", "sse"),
+        line(f"Total, about {about}", "SST", "sst"),
+        line(f"Explained share, {kind}", "R²", "r_squared"),
+        line("Adjusted for rank", row(Name("adjusted"), "R²"), "adj_r_squared"),
+        line("Residual variance", "s²", "mse")
+        if fit.letters
+        else line("Residual standard error", "s", "sigma"),
+    ]
+    if "F" in values:
+        label = f"Test that all {'slopes' if fit.centered else 'coefficients'} are 0"
+        lines.append([label, f_statement(fit.f, fit.df_model, fit.df_inference, fit.f_p, notation)])
+    return doc.table([], lines, align="l")
+
+
+def f_statement(
+    f: Number, df_num: int, df_denom: int, p: Number, notation: Notation
+) -> doc.ContentLike:
+    statistic = row("F(", df_num, ",", df_denom, ")", notation.equals(f))
+    return (
+        statistic if isinstance(p, Undefined) else (statistic, ", ", row("p", notation.equals(p)))
+    )
+
+
+def _dependence(fit: Results, notation: Notation) -> Iterator[doc.BlocksLike]:
+    if fit.dependencies:
+        omitted = listed([f"`{fit.terms[j]}`" for j in fit.solution.span.dependent])
+        yield doc.paragraph(doc.warning("The columns are dependent:"), _each(fit.dependencies))
+        yield doc.paragraph(
+            doc.message(
+                "The fitted values are unique, but many equations give them. The one above leaves "
+                f"out {omitted}, as R does. See `null_space`, `coef_r` and `coef_min_norm`."
+            )
+        )
+        combinations = {text: x for text, x in fit.identified.items() if text not in fit.terms}
+        if combinations:
+            values = notation.column(list(combinations.values()))
+            yield by_columns([("Coefficients that the data fix", combinations), ("Value", values)])
+    if UNPROVED_RANK in fit.notes:
+        yield doc.paragraph(doc.warning(UNPROVED_RANK))
+    if fit.near_dependencies:
+        yield doc.paragraph(
+            doc.warning("Columns are dependent to within the rounding of the data:"),
+            _each(fit.near_dependencies),
+            " Their coefficients are exact for these digits, but rest on the last of them. The "
+            "fitted values are stable.",
+        )
+
+
+def _each(equations: list[str]) -> doc.ContentLike:
+    shown = [(" ", doc.code(text), ";") for text in equations[:_MOST_DEPENDENCIES]]
+    if more := equations[_MOST_DEPENDENCIES:]:
+        return shown, f" and {len(more):,} more."
+    return shown[:-1], shown[-1][:-1], "."
+
+
+def _assumptions(fit: Results) -> str:
+    needs = _ASSUMPTIONS[fit.covariance_kind.name.rstrip("0123")]
+    if fit.problem.moments.weights:
+        needs = needs.replace("equal variance", "variance in proportion to 1/weight")
+    return (
+        f"Estimates, sums of squares and R² are algebra. Standard errors assume {needs}. "
+        "None of this shows cause."
+    )
+
+
+def _units_json(fit: Results) -> dict[str, Any]:
+    def text(name: str, term: int | None = None) -> str | None:
+        unit = fit.units.of(name, term)
+        return None if unit is None else str(unit)
+
+    if not fit.units:
+        return {}
+    by_term = {term: text("coef", position) for position, term in enumerate(fit.terms)}
+    return {
+        "coef": by_term,
+        **{name: text(name) for name in ("fitted", "residuals", "sse", "sigma")},
+    }
