@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from exactols import limits
 from exactols.errors import DataError, LimitError
@@ -43,7 +43,7 @@ def text_source(stored: Stored, options: ReadOptions) -> Source:
     if stored.is_large:
         return _StreamedText(profile, options, stored, layout, _block_size(head, layout.header))
     ((grid, row_numbers),) = _checked(
-        _grids(stored, layout, options, stored.size), layout.header, options
+        _grids(stored, layout, options, repeat(stored.size)), layout.header, options
     )
     return _grid_source(grid, row_numbers, layout.header, profile, options)
 
@@ -59,7 +59,9 @@ class _StreamedText(Source):
 
     def _blocks(self, names: Sequence[str]) -> Iterator[Block]:
         header = self._layout.header
-        grids = _grids(self._stored, self._layout, self.options, self._size)
+        # A short first block is quick to show which columns hold categories.
+        sizes = chain([self._size // 32], repeat(self._size))
+        grids = _grids(self._stored, self._layout, self.options, sizes)
         for grid, row_numbers in _checked(grids, header, self.options):
             columns = grid.columns([header.positions[name] for name in names])
             yield Block(dict(zip(names, columns, strict=True)), row_numbers)
@@ -107,14 +109,18 @@ def _checked(
         totals.check_foot(columns, row_numbers)
 
 
-def _grids(stored: Stored, layout: Layout, options: ReadOptions, size: int) -> Iterator[Grid]:
-    """Yield the rows under the header, about `size` characters at a time."""
+def _grids(
+    stored: Stored, layout: Layout, options: ReadOptions, sizes: Iterator[int]
+) -> Iterator[Grid]:
+    """Yield the rows under the header, in grids of about so many characters."""
     rows_before, characters = 0, 0
     with (
         _lines(stored, options, skip=layout.header.start) as text,
         progress(stored.name, stored.size, wanted=stored.is_large) as show,
     ):
-        while rows_before != options.last_row and (chunk := _whole_lines(stored, text, size)):
+        while rows_before != options.last_row and (
+            chunk := _whole_lines(stored, text, next(sizes))
+        ):
             wanted = options.last_row and options.last_row - rows_before
             while True:
                 try:

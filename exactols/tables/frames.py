@@ -139,4 +139,6 @@ def _polars_cells(series: Any) -> Array:
         return np.ma.masked_array(
             series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy()
         )
+    if dtype.is_decimal():  # As text with no decimal mark, which is far quicker than as Decimal.
+        series = series.to_physical().cast(pl.String) + f"e-{dtype.scale}"
     return objects(series.to_list())

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import add
 
 from exactols.arithmetic.text import parse_number
 from exactols.errors import DataError
@@ -72,6 +73,7 @@ _PLACEHOLDERS = frozenset(
 )
 _LABELS_NOT_MISSING = frozenset(["Na", "Nan", "Nat", "nat", "NAT"])  # Sodium, and people's names.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060"))
+_TO_HYPHEN = dict.fromkeys(map(ord, MINUS_SIGNS), "-")
 _SPACES = " \u00a0\u2009\u202f"
 _GROUPERS = f"{_SPACES}'’"
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -172,15 +174,11 @@ def exact_value(cell: str, mark: str) -> tuple[Fraction, int]:
     sign, body = -1 if numeral.negative else 1, text[slice(*numeral.mantissa)]
     if not numeral.places:
         terms = re.sub(" ?[/⁄] ?", "/", body).split()
-        return sign * sum(map(parse_number, terms), Fraction(0)), 0
+        return sign * reduce(add, map(parse_number, terms)), 0
     places = places_under(numeral, mark)
     digits = re.sub("[^0-9]", "", body)
     point = len(digits) - places
-    exponent = (
-        re.sub(f"[{re.escape(MINUS_SIGNS)}]", "-", text[slice(*numeral.exponent)])
-        if numeral.exponent
-        else "0"
-    )
+    exponent = text[slice(*numeral.exponent)].translate(_TO_HYPHEN) if numeral.exponent else "0"
     value = parse_number(f"{digits[:point] or 0}.{digits[point:] or 0}e{exponent}")
     return sign * value, places - int(parse_number(exponent))
 
@@ -208,7 +206,7 @@ def _plain_character(character: str) -> str:
 def _numeral(match: re.Match[str], *, positional: bool) -> Numeral | None:
     frame = "".join(f"{match['before']}0{match['after']}".split())
     units = UNIT.findall(frame)
-    frame = re.sub(_SIGN, lambda sign: "+" if sign[0] == "+" else "-", UNIT.sub("", frame))
+    frame = UNIT.sub("", frame).translate(_TO_HYPHEN)
     if len(units) > 1 or frame not in ("0", "+0", *_NEGATIVE):
         return None
     body = match["mantissa"] or ""

@@ -79,8 +79,10 @@ def scan(cells: Cells, site: Site, options: ReadOptions) -> Scan:
 def scan_read_array(column: Numbers, cells: Array, site: Site) -> Scan:
     """Return the scan of a numeric array that has been read as `column`."""
     result = _scan_numbers(column, site)
-    if column.missing is not None and len(infinite := np.flatnonzero(np.isinf(cells))):
-        result.evidence[Text.INFINITE] = site.sighting(infinite[0], cells[infinite[0]])
+    if column.missing is not None:
+        gaps = np.flatnonzero(column.missing)
+        if len(infinite := gaps[np.isinf(cells[gaps])]):
+            result.evidence[Text.INFINITE] = site.sighting(infinite[0], cells[infinite[0]])
     return result
 
 
@@ -96,20 +98,24 @@ def number_labels(column: Numbers) -> Categories:
         values = values[first]
     else:
         codes = np.arange(len(values))
-    labels: list[str | None] = [
-        decimal_text(value) or fraction_text(value) for value in values.fractions()
-    ]
+    labels = map(_number_label, values.fractions())
     if column.missing is not None:
-        codes = np.where(column.missing, len(labels), codes)
+        codes = np.where(column.missing, len(values), codes)
     return Categories.of(codes, [*labels, None])
 
 
+def _number_label(value: Fraction) -> str:
+    return (value.denominator > 1 and decimal_text(value)) or fraction_text(value)
+
+
 def _scan_numbers(column: Numbers, site: Site) -> Scan:
-    present = np.ones(len(column), np.bool_) if column.missing is None else ~column.missing
+    first, count = 0, len(column)
+    if column.missing is not None:
+        first, count = int(column.missing.argmin()), count - int(np.count_nonzero(column.missing))
     evidence: Evidence = {}
-    if count := int(np.count_nonzero(present)):
-        evidence[Trait.NUMBER] = site.sighting(int(present.argmax()), "", count)
-        evidence[column.unit or Trait.NO_UNIT] = evidence[Trait.NUMBER]
+    if count:
+        sighting = site.sighting(first, "", count)
+        evidence = {Trait.NUMBER: sighting, column.unit or Trait.NO_UNIT: sighting}
     return Scan(evidence, lambda mark: column, lambda: number_labels(column))
 
 

@@ -9,7 +9,7 @@ from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Lazy
 from exactols.errors import DataError, LimitError
 from exactols.tables import grammar
-from exactols.tables.decimals import RARE, decimal_column
+from exactols.tables.decimals import RARE, Exponents, Integers, decimal_column
 from exactols.tables.evidence import Evidence, Scan, Sign, Site, Trait, located
 from exactols.tables.grammar import Numeral, Text
 from exactols.tables.options import ReadOptions
@@ -116,31 +116,44 @@ class _Scanner:
 
     def numbers(self, mark: str) -> Numbers:
         limbs, exponents, rounding = joined_runs(self.runs, len(self.texts), mark)
-        singles = {row: self._single(row, mark) for row in sorted(self.singles)}
-        rounding |= Rounding.to_places(max((places for _, places in singles.values()), default=0))
-        others = {row: value for row, (value, _) in singles.items()}
+        singles, places = self._read_singles(mark)
         missing = None
         if self.missing:
             missing = np.zeros(len(self.texts), np.bool_)
             missing[np.concatenate(self.missing)] = True
-        values = self._completed(decimal_column(limbs, exponents, others), len(others))
-        return Numbers(values, missing, rounding=rounding)
+        values = self._values(limbs, exponents, singles)
+        return Numbers(values, missing, rounding=rounding | Rounding.to_places(places))
 
-    def _single(self, row: int, mark: str) -> tuple[Fraction, int]:
-        cell = self.texts.item(row)
-        try:
-            return grammar.exact_value(cell, mark)
-        except (DataError, LimitError) as error:
-            start = located(self.site.column, self.site.sighting(row, cell))
-            raise type(error)(f"{start} cannot be read. {error}") from None
+    def _read_singles(self, mark: str) -> tuple[dict[int, Fraction], int]:
+        """Return the values that are read one by one, and their most decimal places."""
+        rows = sorted(self.singles)
+        cells = self.texts[np.array(rows, np.intp)].tolist()
+        known: dict[str, tuple[Fraction, int]] = {}
+        for row, cell in zip(rows, cells, strict=True):
+            try:
+                known[cell] = known.get(cell) or grammar.exact_value(cell, mark)
+            except (DataError, LimitError) as error:
+                start = located(self.site.column, self.site.sighting(row, cell))
+                raise type(error)(f"{start} cannot be read. {error}") from None
+        values = {row: known[cell][0] for row, cell in zip(rows, cells, strict=True)}
+        return values, max((places for _, places in known.values()), default=0)
 
-    def _completed(self, column: Column, outliers: int) -> Lazy:
-        if self.expressions:
-            from exactols.arithmetic.symbols import symbolic
+    def _values(
+        self, limbs: list[Integers], exponents: Exponents, singles: dict[int, Fraction]
+    ) -> Lazy:
+        if len(singles) <= len(self.texts) // RARE and not self.expressions:
+            return decimal_column(limbs, exponents, singles)
+        usual = (
+            decimal_column(limbs, exponents, {}).fractions()
+            if self.runs
+            else [Fraction(0)] * len(self.texts)
+        )
+        cells = [singles.get(row, value) for row, value in enumerate(usual)]
+        if not self.expressions:
+            return Column.of(cells)
+        from exactols.arithmetic.symbols import symbolic
 
-            cells = enumerate(column.fractions())
-            return symbolic([self.expressions.get(row, value) for row, value in cells])
-        return column if outliers <= len(column) // RARE else Column.of(column.fractions())
+        return symbolic([self.expressions.get(row, value) for row, value in enumerate(cells)])
 
     def labels(self) -> Categories:
         codes, cells = self.texts.distinct()
