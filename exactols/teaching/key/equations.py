@@ -1,0 +1,186 @@
+"""The normal equations, solved by elimination and back-substitution."""
+
+from collections.abc import Iterator
+
+from exactols.arithmetic.lazy import Lazy, stack
+from exactols.arithmetic.numbers import Number, number
+from exactols.reports.document import BlocksLike, ContentLike, equation, paragraph
+from exactols.reports.maths import GAP, Math, frac, joined, matrix, power, row, sub
+from exactols.teaching.key.model import answer
+from exactols.teaching.key.pen import ANSWER, difference, entries, product, steps
+from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.tables import Column, row_table
+
+_BY_HAND = 4
+"""The most terms for which each stage of the elimination is written out."""
+
+_CORNER = 5
+
+
+def equations(sheet: Sheet) -> BlocksLike:
+    ones = " (the first is all ones, for the intercept)" * sheet.fit.has_intercept
+    weights = (", and ", row("W"), " is diagonal and holds the weights") * sheet.is_weighted
+    yield paragraph(
+        ("Setting each derivative of ", row("Q"), " to 0 gives the normal equations "),
+        row(sheet.xt("X"), "b =", sheet.xt(sheet.y)),
+        (". Here ", row("X"), f" has a column for each term{ones}", weights, "."),
+    )
+    if sheet.size > WIDE:
+        yield _corner(sheet)
+    else:
+        yield _products(sheet)
+        yield _matrices(sheet)
+        yield _elimination(sheet)
+    yield answer(sheet)
+
+
+def _product(sheet: Sheet, i: int, j: int) -> Math:
+    symbols = [sheet.symbol(k) for k in sorted((i, j)) if k >= sheet.fit.has_intercept]
+    return power(symbols[0], 2) if i == j and symbols else row(*symbols)
+
+
+def _products(sheet: Sheet) -> BlocksLike:
+    """Return the table of squares and products, where it is narrow enough to be of use."""
+    if not sheet.fit.has_rows or not 0 < len(sheet.slopes) < _BY_HAND:
+        return None
+    first = 0 if sheet.is_weighted else sheet.fit.has_intercept
+    pairs = [(i, j) for i in range(first, sheet.size) for j in range(i, sheet.size + 1)]
+    columns = [
+        Column(
+            sheet.weighted(_product(sheet, i, j)),
+            sheet.projection.weighted(sheet.column(i) * sheet.column(j)),
+            sheet.moment(i, j),
+        )
+        for i, j in sorted(pairs, key=lambda pair: pair[1] == sheet.size)
+    ]
+    return paragraph("Their entries are sums of squares and products."), row_table(sheet, columns)
+
+
+def _matrices(sheet: Sheet) -> BlocksLike:
+    def symbolic(columns: range) -> list[Math | str]:
+        def entry(i: int, j: int) -> Math:
+            is_count = sheet.fit.has_intercept and i == j == 0 and not sheet.is_weighted
+            return row("n") if is_count else sheet.sum_of(_product(sheet, i, j))
+
+        if sheet.size > _BY_HAND:
+            return []
+        return ["=", matrix([entry(i, j) for j in columns] for i in range(sheet.size))]
+
+    fit, size = sheet.fit, sheet.size
+    xtx = sheet.pen.matrix([entries(fit.xtx.lazy[i]) for i in range(size)])
+    xty = sheet.pen.matrix([[value] for value in entries(fit.xty.lazy)])
+    return steps(
+        row(sheet.xt("X"), *symbolic(range(size)), xtx.sign, xtx.maths),
+        row(sheet.xt(sheet.y), *symbolic(range(size, size + 1)), xty.sign, xty.maths),
+    )
+
+
+def _corner(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    corner = sheet.pen.matrix([entries(fit.xtx.lazy[i, :_CORNER]) for i in range(_CORNER)])
+    top = sheet.pen.matrix([[value] for value in entries(fit.xty.lazy[:_CORNER])])
+    rounded = "" if corner.is_exact and top.is_exact else ", rounded,"
+    yield paragraph(
+        f"With {sheet.size:,} terms there are too many to write out. The first {_CORNER} rows and ",
+        ("columns of ", sheet.xt("X"), f", and the first {_CORNER} entries of ", sheet.xt(sheet.y)),
+        f"{rounded or ','} are",
+    )
+    yield equation(corner.maths, GAP, top.maths)
+    yield paragraph(f"Exact elimination finds rank {fit.rank:,}, and solves them.")
+
+
+def _elimination(sheet: Sheet) -> BlocksLike:
+    fit, size = sheet.fit, sheet.size
+    system = [fit.solution.gram.block([i], range(size + 1))[0] for i in range(size)]
+    stages = list(_stages(sheet, system))
+    if not stages and size > 1 and not sheet.is_singular:
+        yield paragraph(
+            ("The columns are orthogonal, so ", sheet.xt("X"), " is diagonal, with rank "),
+            f"{fit.rank}, and each equation holds one unknown.",
+        )
+    elif stages:
+        yield paragraph(
+            ("Write ", sheet.xt(sheet.y), " beside ", sheet.xt("X"), ", and clear each column "),
+            "below the diagonal by subtracting multiples of one row from the rows beneath it.",
+        )
+        if size <= _BY_HAND:
+            for operations, stage in stages:
+                yield equation(joined(GAP, operations))
+                yield _augmented(sheet, stage)
+        else:
+            yield _augmented(sheet, stages[-1][1])
+    triangle = stages[-1][1] if stages else _numbers(sheet, system, 0)
+    if stages or sheet.is_singular:
+        yield paragraph(_pivots(sheet))
+    yield steps(*(_solved(sheet, j, triangle[j]) for j in reversed(fit.solution.basis)))
+
+
+def _stages(sheet: Sheet, system: list[Lazy]) -> Iterator[tuple[list[Math], list[list[Number]]]]:
+    """Yield the row operations that clear each column, and the system after them."""
+    rows = list(system)
+    for j in sheet.fit.solution.basis:
+        below = range(j + 1, sheet.size)
+        multipliers = stack([rows[i][j] for i in below]) / rows[j][j]
+        operations = []
+        for i, is_zero in zip(below, multipliers.zeros(strict=False), strict=True):
+            if not is_zero:
+                multiplier = multipliers[i - j - 1]
+                rows[i] = rows[i] - multiplier * rows[j]
+                operations.append(_operation(sheet, i, j, number(multiplier)))
+        if operations:
+            yield operations, _numbers(sheet, rows, j + 1)
+
+
+def _operation(sheet: Sheet, target: int, source: int, multiplier: Number) -> Math:
+    changed, pivot = sub("R", target + 1), sub("R", source + 1)
+    return row(changed, "←", sheet.pen.combination([(1, changed), (-multiplier, pivot)]).maths)
+
+
+def _numbers(sheet: Sheet, rows: list[Lazy], cleared: int) -> list[list[Number]]:
+    """Zeros that the method makes are written as such: enclosures of logs could not show them."""
+    basis = sheet.fit.solution.basis
+
+    def written(i: int) -> list[Number]:
+        is_spent = i not in basis and not any(cleared <= j < i for j in basis)
+        start = sheet.size + 1 if is_spent else min(i, cleared)
+        return [0] * start + entries(rows[i][start:])
+
+    return [written(i) for i in range(sheet.size)]
+
+
+def _augmented(sheet: Sheet, rows: list[list[Number]]) -> BlocksLike:
+    shown = sheet.pen.matrix(rows, bar=sheet.size)
+    return equation("≈" * (not shown.is_exact), shown.maths)
+
+
+def _pivots(sheet: Sheet) -> ContentLike:
+    fit = sheet.fit
+    if not sheet.is_singular:
+        return f"No pivot is 0, so the rank is {fit.rank}. Solve from the last row upwards."
+    free = joined(",", map(sheet.b, fit.solution.span.dependent))
+    count = sheet.size - fit.rank
+    zero_rows = "One row is" if count == 1 else f"{count} rows are"
+    return (
+        (f"{zero_rows} all zeros, so the rank is only {fit.rank}, and ", free, " can be "),
+        "given any value. Taking 0 gives one of the many solutions.",
+    )
+
+
+def _solved(sheet: Sheet, position: int, cells: list[Number]) -> Math:
+    pen, size = sheet.pen, sheet.size
+    later = [j for j in sheet.fit.solution.basis if j > position and not pen.is_zero(cells[j])]
+
+    def filled(pivot: Math, right: Math, *pairs: Math) -> Math:
+        for weight, value in zip(pairs[::2], pairs[1::2], strict=True):
+            right = difference(right, product(weight, value))
+        return frac(right, pivot)
+
+    known = [x for j in later for x in (cells[j], sheet.coefficients[j])]
+    return pen.step(
+        sheet.b(position),
+        sheet.coefficients[position],
+        filled,
+        [cells[position], cells[size], *known],
+        unit=sheet.unit("coef", position),
+        length=ANSWER,
+    )

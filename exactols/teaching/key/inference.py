@@ -1,0 +1,251 @@
+"""Standard errors, tests and confidence intervals."""
+
+from exactols.arithmetic.display import compare
+from exactols.arithmetic.distributions import t_quantile
+from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.text import decimal_text, fraction_text
+from exactols.regression.results import Results
+from exactols.reports.document import (
+    BlocksLike,
+    ContentLike,
+    bullets,
+    code,
+    equation,
+    muted,
+    paragraph,
+    table,
+)
+from exactols.reports.maths import Math, brackets, factor, frac, joined, power, row, sqrt, sub
+from exactols.teaching.key.anova import SS_MODEL
+from exactols.teaching.key.line import Line, X
+from exactols.teaching.key.pen import entries, product, sign_of, steps, why_undefined
+from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.tables import rounding_note
+
+_MATRIX_TERMS = 5
+
+_ROBUST_SQUARES = {
+    "HC0": "each row's squared residual",
+    "HC1": "each row's squared residual, times n/(n − rank)",
+    "HC2": "each row's squared residual, over 1 − h, where h is its leverage",
+    "HC3": "each row's squared residual, over (1 − h)², where h is its leverage",
+    "HAC": "the products of the residuals of nearby rows, with Bartlett's weights (Newey-West)",
+    "cluster": "the products of the residuals within each cluster, with the CR1 factor",
+}
+
+
+def percent(share: Number) -> str:
+    return f"{decimal_text(100 * share) or fraction_text(100 * share)}%"
+
+
+def degrees(df: int) -> str:
+    return f"{df:,} degree{'s' * (df != 1)} of freedom"
+
+
+def critical_t(fit: Results) -> Number:
+    return number(t_quantile(fit.level, fit.df_inference))
+
+
+def _se(sheet: Sheet, position: int) -> Math:
+    return row("se", brackets(sheet.b(position)))
+
+
+def _with_errors(sheet: Sheet) -> list[int]:
+    return [j for j in range(sheet.size) if j not in sheet.fit.se.gaps]
+
+
+def errors(sheet: Sheet) -> BlocksLike:
+    fit, pen = sheet.fit, sheet.pen
+    yield paragraph(
+        f"The fit has rank {fit.rank:,}, which leaves ",
+        (row("n − rank =", fit.n, "−", fit.rank, "=", fit.df_resid), " residual "),
+        f"degree{'s' * (fit.df_resid != 1)} of freedom.",
+    )
+    if isinstance(fit.mse, Undefined):
+        yield paragraph(f"There are no standard errors, tests or intervals: {fit.mse.reason}.")
+        return
+    variance = row("s² =", frac("SSE", "n − rank"))
+    yield steps(
+        pen.step(variance, fit.mse, frac, [fit.sse, fit.df_resid], unit=sheet.unit("mse")),
+        pen.step("s", fit.sigma, unit=sheet.unit("sigma")),
+    )
+    if not _with_errors(sheet):
+        yield why_undefined("Each standard error", fit.se[0])
+    elif fit.cov != "classical":
+        yield _robust(sheet)
+    elif sheet.is_line and not sheet.is_singular:
+        yield _of_line(sheet)
+    else:
+        yield _from_inverse(sheet)
+
+
+def _of_line(sheet: Sheet) -> BlocksLike:
+    fit, sums = sheet.fit, Line(sheet)
+    count = sheet.sum_of() if sheet.is_weighted else row("n")
+
+    def of_intercept(s2: Math, n: Math, mean: Math, sxx: Math) -> Math:
+        return sqrt(row(factor(s2), brackets(frac(1, n), "+", frac(power(mean, 2), sxx))))
+
+    yield paragraph("The standard errors of the slope and the intercept are")
+    yield steps(
+        sheet.pen.step(
+            row(_se(sheet, X), "=", sqrt(frac("s²", sums.s(X, X)))),
+            fit.se[X],
+            lambda s2, sxx: sqrt(frac(s2, sxx)),
+            [fit.mse, sums.centred(X, X)],
+            unit=sheet.unit("se", X),
+        ),
+        sheet.pen.step(
+            row(_se(sheet, 0), "=", of_intercept(row("s²"), count, sums.bar(X), sums.s(X, X))),
+            fit.se[0],
+            of_intercept,
+            [fit.mse, sheet.moment(None, None), sums.mean(X), sums.centred(X, X)],
+            unit=sheet.unit("se", 0),
+        ),
+    )
+
+
+def _from_inverse(sheet: Sheet) -> BlocksLike:
+    fit, inverse = sheet.fit, sheet.fit.solution.inverse
+    name = power(sheet.xt("X"), "−1")
+    yield paragraph(
+        ("The variance of each coefficient is ", row("s²"), " times its entry on the diagonal of "),
+        (name, ", taken over the independent columns" * sheet.is_singular, "."),
+    )
+    if fit.rank <= _MATRIX_TERMS:
+        shown = sheet.pen.matrix([entries(inverse[i]) for i in range(fit.rank)])
+        yield equation(name, shown.sign, shown.maths)
+    lines = (
+        sheet.pen.step(
+            _se(sheet, j),
+            fit.se[j],
+            lambda s2, entry: sqrt(product(s2, entry)),
+            [fit.mse, number(inverse.diagonal()[fit.solution.basis.index(j)])],
+            unit=sheet.unit("se", j),
+        )
+        for j in _worked(sheet)
+    )
+    yield steps(*lines)
+
+
+def _robust(sheet: Sheet) -> BlocksLike:
+    fit, kind = sheet.fit, sheet.fit.covariance_kind
+    bread = power(sheet.xt("X"), "−1")
+    yield paragraph(
+        ("The standard errors are robust (", code(fit.cov), "). In place of one variance "),
+        (row("s²"), ", the matrix ", row("Ω"), f" holds {_ROBUST_SQUARES[kind.name]}. "),
+        ("Each standard error is the root of an entry on the diagonal of ", row("V"), "."),
+    )
+    lines = [row("V =", bread, sheet.xt("Ω"), "W" * sheet.is_weighted, "X", bread)]
+    if fit.rank <= _MATRIX_TERMS:
+        shown = sheet.pen.matrix([entries(fit.basis_covariance[i]) for i in range(fit.rank)])
+        lines.append(row(shown.sign, shown.maths))
+    yield steps(*lines)
+    yield steps(
+        *(
+            sheet.pen.step(
+                _se(sheet, j), fit.se[j], sqrt, [fit.covariance[j, j]], unit=sheet.unit("se", j)
+            )
+            for j in _worked(sheet)
+        )
+    )
+
+
+def _worked(sheet: Sheet) -> list[int]:
+    """List the coefficients whose working is shown: all, or two examples from very many."""
+    positions = _with_errors(sheet)
+    return positions if len(positions) <= WIDE else positions[:2]
+
+
+def tests(sheet: Sheet) -> BlocksLike:
+    fit, pen = sheet.fit, sheet.pen
+    if sheet.is_perfect:
+        yield paragraph(
+            "The fit is perfect, so every standard error is 0 and every interval is a single "
+            "point. There is no scatter against which to test anything."
+        )
+        return
+    critical, level = critical_t(fit), percent(fit.level)
+    yield paragraph(
+        ("To test that a coefficient is 0, divide it by its standard error, and compare with "),
+        (row("t"), f" on {degrees(fit.df_inference)}. The two-sided critical value at the "),
+        (f"{percent(1 - fit.level)} level is ", row(_T_STAR, pen.equals(critical)), "."),
+    )
+    testable = [j for j in _worked(sheet) if not pen.is_zero(fit.se[j])]
+    yield steps(
+        *(pen.step(sheet.b(j, "t"), fit.t[j], frac, [fit.coef[j], fit.se[j]]) for j in testable)
+    )
+    yield paragraph(f"Each {level} confidence interval is ", row("b ±", _T_STAR, "× se"), ".")
+    yield steps(
+        *(interval(sheet, sheet.b(j, "β"), fit.coef[j], fit.se[j], _ends(fit, j)) for j in testable)
+    )
+    yield _summary(sheet)
+    yield bullets(_decision(sheet, j) for j in testable if len(_with_errors(sheet)) <= WIDE)
+    yield _f_test(sheet)
+
+
+_T_STAR = power("t", "*")
+
+
+def _ends(fit: Results, position: int) -> tuple[Number, Number]:
+    return fit.ci_lower[position], fit.ci_upper[position]
+
+
+def interval(
+    sheet: Sheet, name: Math, centre: Number, se: Number, ends: tuple[Number, Number]
+) -> Math:
+    """Return "β: 1.2 ± 4.30265 × 0.151186 ≈ [0.549501, 1.85050]"."""
+    shown = [sheet.pen.rounded(x) for x in (centre, critical_t(sheet.fit), se, *ends)]
+    b, t, error, low, high = (part.maths for part in shown)
+    limits = brackets(joined(",", [low, high]), pair="[]")
+    return row(name, ":", b, "±", product(t, error), sign_of(shown), limits)
+
+
+def _summary(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    columns = (fit.coef, fit.se, fit.t, fit.p, fit.ci_lower, fit.ci_upper)
+    level = percent(fit.level)
+    yield table(
+        ["Term", row("b"), "se", row("t"), row("p"), f"Lower {level}", f"Upper {level}"],
+        [
+            [code(term), *(sheet.pen.rounded(column[j]).maths for column in columns)]
+            for j, term in enumerate(fit.terms)
+        ],
+    )
+    yield paragraph(muted(rounding_note(sheet.pen)))
+
+
+def verdict(sheet: Sheet, p: Number) -> ContentLike:
+    """Return "p ≈ 0.02, so it is rejected at the 5% level."."""
+    size = 1 - sheet.fit.level
+    shown = sheet.pen.rounded(p)
+    outcomes = {-1: "rejected", 0: "on the very edge of rejection", 1: "not rejected"}
+    outcome = "undecided" if (side := compare(p, size)) is None else outcomes[side]
+    return row("p", shown.sign, shown.maths), f", so it is {outcome} at the {percent(size)} level."
+
+
+def _decision(sheet: Sheet, position: int) -> ContentLike:
+    hypothesis = row(sub("H", 0), ":", sheet.b(position, "β"), "= 0")
+    return hypothesis, " has ", verdict(sheet, sheet.fit.p[position])
+
+
+def _f_test(sheet: Sheet) -> BlocksLike:
+    fit, pen = sheet.fit, sheet.pen
+    if not fit.df_model:
+        return
+    if isinstance(fit.f, Undefined):
+        yield why_undefined(row("F"), fit.f)
+        return
+    what = "every slope" if fit.centered else "every coefficient"
+    is_classical = fit.cov == "classical"
+    form = "" if is_classical else " Wald's form of it uses the robust covariance."
+    yield paragraph("The ", row("F"), f" statistic tests that {what} is 0.{form}")
+    if is_classical:
+        left = row("F =", frac(row(SS_MODEL, "/", fit.df_model), "s²"))
+        yield equation(pen.step(left, fit.f, frac, [fit.ss_model / fit.df_model, fit.mse]))
+    else:
+        yield equation(pen.step("F", fit.f))
+    yield paragraph(
+        f"On {fit.df_model:,} and {fit.df_inference:,} degrees of freedom that hypothesis has ",
+        verdict(sheet, fit.f_p),
+    )

@@ -1,0 +1,215 @@
+"""Fitted values and residuals, and the two proofs that they are the right ones."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.reports.document import BlocksLike, equation, paragraph
+from exactols.reports.maths import (
+    Math,
+    Numeral,
+    brackets,
+    frac,
+    hat,
+    joined,
+    power,
+    row,
+    total,
+    variable,
+)
+from exactols.teaching.key.pen import difference, dot, entries, product, sign_of, steps
+from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.tables import Column, row_table
+
+_SPELT_OUT_ROWS = 8
+_SPELT_OUT_TERMS = 4
+
+
+def residuals(sheet: Sheet) -> BlocksLike:
+    fit, projection = sheet.fit, sheet.projection
+    yield paragraph(
+        "Put each row into the equation for its fitted value. Its residual is what is left over, ",
+        (row("e =", sheet.y, "−", hat(sheet.y)), "."),
+        " Every solution gives the same fitted values." * sheet.is_singular,
+    )
+    if sheet.size <= WIDE:
+        yield _first_row(sheet)
+    weights = sheet.rows.weights
+    yield row_table(
+        sheet,
+        [
+            *([Column(row("w"), weights)] if weights else []),
+            Column(sheet.y, sheet.rows.response),
+            Column(hat(sheet.y), projection.fitted, is_result=True),
+            Column(row("e"), projection.residuals, is_result=True),
+            Column(sheet.weighted("e²"), projection.squares, fit.sse),
+        ],
+    )
+    yield equation(
+        sheet.pen.step(row("SSE =", sheet.sum_of("e²")), fit.sse, unit=sheet.unit("sse"))
+    )
+    yield _largest_share(sheet)
+
+
+def _first_row(sheet: Sheet) -> BlocksLike:
+    pen, projection = sheet.pen, sheet.projection
+    fitted, residual = number(projection.fitted[0]), number(projection.residuals[0])
+    cells = [number(sheet.column(j)[0]) for j in sheet.slopes]
+    return paragraph(f"For row {sheet.rows.numbers[0]}:"), steps(
+        prediction_step(sheet, cells, fitted),
+        pen.step(
+            "e",
+            residual,
+            difference,
+            [number(sheet.rows.response[0]), fitted],
+            unit=sheet.unit("residuals"),
+        ),
+    )
+
+
+def prediction_step(sheet: Sheet, cells: list[Number], fitted: Number) -> Math:
+    """Return ŷ = 1 + 1.2 × 2 = 3.4, for these values of the terms after the intercept."""
+    start = int(sheet.fit.has_intercept)
+
+    def filled(*shown: Math) -> Math:
+        return total(
+            [*shown[:start], *map(product, shown[start : sheet.size], shown[sheet.size :])]
+        )
+
+    inputs = [*sheet.coefficients, *cells]
+    return sheet.pen.step(hat(sheet.y), fitted, filled, inputs, unit=sheet.unit("fitted"))
+
+
+def _largest_share(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    if sheet.is_shortened or fit.letters:
+        return None
+    if fit.sse_share.gaps:
+        return paragraph("Every residual is 0: the fit is perfect.") if sheet.is_perfect else None
+    shares = fit.sse_share.lazy
+    largest = int(fit.sse_share.approximate().argmax())
+    if np.count_nonzero((shares[largest] - shares).signs(strict=False) > 0) < fit.n - 1:
+        return None  # A tie singles out no row.
+    share = sheet.pen.step(
+        frac(sheet.weighted("e²"), "SSE"),
+        number(shares[largest]),
+    )
+    return paragraph(f"Row {fit.row[largest]} has the largest share of it: ", share, ".")
+
+
+def checks(sheet: Sheet) -> BlocksLike:
+    yield paragraph(
+        ("The normal equations say that ", row(sheet.xt("e"), "= 0"), ": the residuals are "),
+        "orthogonal to every column, and so the fitted values are the projection of ",
+        (sheet.y, " on the columns."),
+    )
+    is_spelt_out = sheet.fit.has_rows and sheet.fit.n <= min(_SPELT_OUT_ROWS, sheet.max_rows)
+    check = _check_by_rows if is_spelt_out and not sheet.is_weighted else _check_by_sums
+    if sheet.size <= WIDE:
+        yield steps(*(check(sheet, j) for j in range(sheet.size)))
+    elif sheet.is_rational:
+        largest = max(entries(abs(_imbalance(sheet, slice(None)))))
+        yield paragraph(
+            f"The largest of these {sheet.size:,} sums in size is ", sheet.pen.amount(largest), "."
+        )
+    if not sheet.fit.centered:
+        yield paragraph("With no constant in the model, the residuals need not add up to 0.")
+    elif sheet.fit.has_rows and not (sheet.is_shortened or sheet.is_weighted):
+        yield _rounded_sum(sheet)
+    yield paragraph(
+        "This is algebra. It holds for any data, and says nothing about the true errors."
+    )
+
+
+def _imbalance(sheet: Sheet, positions: int | slice) -> Lazy:
+    fit = sheet.fit
+    return fit.xty.lazy[positions] - fit.xtx.lazy[positions] @ fit.coef_r.lazy
+
+
+def _checked(sheet: Sheet, imbalance: Lazy) -> Number:
+    """No enclosure shows that a sum of logs is 0, though the equations that were solved do."""
+    return number(imbalance) if sheet.is_rational else 0
+
+
+def _check_by_rows(sheet: Sheet, position: int) -> Math:
+    column, e = sheet.column(position), sheet.projection.residuals
+    result = _checked(sheet, column @ e)
+    if (symbol := sheet.x[position]) is None:
+        return sheet.pen.step("Σ e", result, lambda *shown: total(shown), entries(e))
+    return sheet.pen.step(row("Σ", symbol, "e"), result, dot, [*entries(column), *entries(e)])
+
+
+def _check_by_sums(sheet: Sheet, position: int) -> Math:
+    fit, symbol = sheet.fit, sheet.x[position] or ""
+    left = row(sheet.sum_of(symbol, "e"), "=", sheet.sum_of(symbol, sheet.y))
+    left = row(left, "−", sheet.sum_of(symbol, hat(sheet.y)))
+    result = _checked(sheet, _imbalance(sheet, position))
+    observed, moments = fit.xty[position], fit.xtx.lazy[position]
+    if sheet.size > _SPELT_OUT_TERMS:
+        return sheet.pen.step(
+            left, result, difference, [observed, number(moments @ fit.coef_r.lazy)]
+        )
+    inputs = [observed, *sheet.coefficients, *entries(moments)]
+    return sheet.pen.step(left, result, lambda y, *rest: difference(y, dot(*rest)), inputs)
+
+
+def _rounded_sum(sheet: Sheet) -> BlocksLike:
+    shown = [sheet.pen.rounded(e).maths for e in entries(sheet.projection.residuals)]
+    texts = [part.text for part in shown if isinstance(part, Numeral)]
+    if len(texts) < len(shown) or not (off := sum(Fraction(Decimal(text)) for text in texts)):
+        return None
+    return paragraph(
+        ("The residuals as rounded above add up to ", sheet.pen.amount(off), ", though each is "),
+        "right. Check an identity on exact values.",
+    )
+
+
+def minimum(sheet: Sheet) -> BlocksLike:
+    yield paragraph(
+        ("Move the coefficients away from the solution by any steps. Because "),
+        (row(sheet.xt("e"), "= 0"), ", the cross terms vanish, and what is added to SSE is a sum "),
+        "of squares:",
+    )
+    if sheet.size <= _SPELT_OUT_TERMS:
+        yield equation(_completed_squares(sheet))
+    else:
+        yield equation("Q(b + d) = SSE +", sheet.sum_of(power(brackets("X d"), 2)))
+    if sheet.is_singular:
+        yield paragraph(
+            "No step lowers the sum, so the minimum is global. But the columns are dependent, and "
+            "some steps add nothing to it, so the minimum is not unique."
+        )
+    else:
+        yield paragraph(
+            "What is added is positive unless every step is 0, so the minimum is global and unique."
+        )
+
+
+def _completed_squares(sheet: Sheet) -> Math:
+    pen, found = sheet.pen, sheet.fit.minimum
+    letters = [
+        variable(name) if len(name) == 1 else sheet.b(j, "d")
+        for j, name in enumerate(found.letters)
+    ]
+    start = pen.alike(sheet.coefficients)
+    point = joined(",", (row(b.maths, "+", d) for b, d in zip(start, letters, strict=True)))
+    if sign_of(start) == "≈":
+        point = joined(",", (row(sheet.b(j), "+", d) for j, d in enumerate(letters)))
+    forms = [
+        pen.combination(
+            pair
+            for pair in zip(entries(form.lazy), letters, strict=True)
+            if not pen.is_zero(pair[0])
+        )
+        for _, form in found.squares
+    ]
+    squares = [
+        (weight, power(form.maths, 2))
+        for (weight, _), form in zip(found.squares, forms, strict=True)
+    ]
+    constant = (1, "SSE") if isinstance(found.sse, Undefined) else (found.sse, None)
+    whole = pen.combination([constant, *squares])
+    return row("Q", brackets(point), sign_of([*forms, whole]), whole.maths)

@@ -1,0 +1,224 @@
+"""What the sections of one key share: the fit, its notation, and the rows that are shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactols.algebra.solution import Solution
+from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.numbers import Number, number
+from exactols.design.rows import Rows
+from exactols.design.units import Unit
+from exactols.regression.projection import Projection
+from exactols.regression.results import Results
+from exactols.reports.maths import Math, hat, row, sub, variable
+from exactols.teaching.key.pen import Pen, entries
+
+WIDE = 8
+"""The most terms for which each gets a line of working of its own."""
+
+_LAST_ROWS = 2
+_SHORTENED_ROWS = 10
+
+# A letter that the key has no other use for, with an optional number: x, z, x2.
+_OWN_SYMBOL = re.compile(r"([acdfgijklmoqxyzA-EGJ-PUYZ])([1-9]?)")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    fit: Results
+    pen: Pen
+    max_rows: int
+    partial: str | None = None
+    convert: Mapping[str, Any] = field(default_factory=dict)
+    predict: Mapping[str, Any] = field(default_factory=dict)
+    test: str | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.fit.terms)
+
+    @property
+    def slopes(self) -> range:
+        """The positions of the terms other than the intercept."""
+        return range(self.fit.has_intercept, self.size)
+
+    @property
+    def is_line(self) -> bool:
+        return self.fit.has_intercept and self.size == 2
+
+    @property
+    def is_singular(self) -> bool:
+        return self.fit.rank < self.size
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.pen.is_zero(self.fit.sse)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.fit.problem.moments.weights is not None
+
+    @property
+    def is_rational(self) -> bool:
+        """Whether identities can be checked exactly, at no great cost."""
+        return self.fit.is_polynomial or self.fit.solution.gram.matrix.kind is Kind.SYMBOLIC
+
+    @cached_property
+    def _own_symbols(self) -> list[Math] | None:
+        """The response and the terms under their own names, if all of those read as symbols."""
+        names = [self.fit.response, *(self.fit.terms[j] for j in self.slopes)]
+        found = [match for name in names if (match := _OWN_SYMBOL.fullmatch(name))]
+        if len(found) < len(names) or found[0][2] or set(names) & set(self.fit.letters):
+            return None
+        return [sub(match[1], int(match[2])) if match[2] else row(match[1]) for match in found]
+
+    @property
+    def is_renamed(self) -> bool:
+        return self._own_symbols is None
+
+    @cached_property
+    def y(self) -> Math:
+        return self._own_symbols[0] if self._own_symbols else row("y")
+
+    @cached_property
+    def x(self) -> list[Math | None]:
+        """Each term's symbol in the working; None for the intercept."""
+        count = len(self.slopes)
+        numbered = [sub("x", j + 1) if count > 1 else row("x") for j in range(count)]
+        symbols = self._own_symbols[1:] if self._own_symbols else numbered
+        return [*[None] * self.fit.has_intercept, *symbols]
+
+    def symbol(self, position: int) -> Math:
+        """Return a column's symbol: 1 for the intercept, and y after the last term."""
+        return self.y if position == self.size else self.x[position] or row(1)
+
+    def name(self, position: int) -> Math:
+        """Return a column under its own name."""
+        if not self.is_renamed and position >= self.fit.has_intercept:
+            return self.symbol(position)
+        return variable([*self.fit.terms, self.fit.response][position])
+
+    def b(self, position: int, letter: str = "b") -> Math:
+        """Return a coefficient's symbol. Only an intercept has the number 0."""
+        return sub(letter, position + (not self.fit.has_intercept))
+
+    def sum_of(self, *parts: Math | str) -> Math:
+        """Return Σ of a product, with the weight if there is one."""
+        return row("Σ", "w" * self.is_weighted, *parts)
+
+    def weighted(self, *parts: Math | str) -> Math:
+        return row("w" * self.is_weighted, *parts)
+
+    def xt(self, right: Math | str) -> Math:
+        """Return Xᵀ times something, with W between them if there are weights."""
+        return row("Xᵀ", "W" * self.is_weighted, right)
+
+    def equation(self, coefficients: Sequence[Number], *, own_names: bool = False) -> Math:
+        """Return ŷ = 1 + (6/5)x, shortened if there are very many terms."""
+        label = self.name if own_names else self.symbol
+        shown = list(enumerate(coefficients[: 2 * WIDE]))
+        terms = self.pen.combination((value, self.x[j] and label(j)) for j, value in shown)
+        rest = "+ ⋯" * (len(shown) < len(coefficients))
+        return row(hat(label(self.size)), terms.sign, terms.maths, rest)
+
+    @cached_property
+    def coefficients(self) -> list[Number]:
+        """A solution of the normal equations: the only one, or R's if there are many."""
+        return entries(self.fit.coef_r.lazy)
+
+    def moment(self, first: int | None, second: int | None) -> Number:
+        """Return the sum of the products of two columns. None is a column of ones."""
+        positions = (0 if j is None else j + 1 for j in (first, second))
+        return number(self.fit.problem.moments.gram.entry(*positions))
+
+    def unit(self, quantity: str, position: int | None = None) -> Unit | None:
+        return self.fit.units.of(quantity, position) if self.has_units else None
+
+    def column_unit(self, position: int) -> Unit | None:
+        if not self.has_units:
+            return None
+        units = self.fit.units
+        return units.response if position == self.size else units.terms[self.fit.terms[position]]
+
+    @property
+    def has_units(self) -> bool:
+        return any(self.fit.problem.column_units.values())
+
+    @property
+    def is_shortened(self) -> bool:
+        return self.fit.n > self.max_rows
+
+    @cached_property
+    def shown(self) -> NDArray[np.intp]:
+        """The positions of the rows that tables show: all, or the first few and the last."""
+        n = self.fit.n
+        if not self.is_shortened:
+            return np.arange(n)
+        count = min(self.max_rows, _SHORTENED_ROWS)
+        return np.r_[: count - _LAST_ROWS, n - _LAST_ROWS : n]
+
+    @property
+    def gap(self) -> int | None:
+        """How many of the shown rows come before those that are left out."""
+        return len(self.shown) - _LAST_ROWS if self.is_shortened else None
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows that are shown, so that nothing is worked out for the others."""
+        rows = self.fit.rows
+        if not self.is_shortened:
+            return rows
+        return replace(
+            rows,
+            columns=[column[self.shown] for column in rows.columns],
+            response=rows.response[self.shown],
+            weights=rows.weights and rows.weights[self.shown],
+            numbers=rows.numbers[self.shown],
+        )
+
+    @cached_property
+    def projection(self) -> Projection:
+        return Projection(self.rows, self.fit.solution)
+
+    def column(self, position: int) -> Lazy:
+        return self.rows.response if position == self.size else self.rows.columns[position]
+
+    def regress(self, position: int, others: Sequence[int]) -> "Auxiliary":
+        """Regress one column, or the response, on some of the terms."""
+        return Auxiliary(self, position, others, self.fit.solution.on(others, position))
+
+
+@dataclass(frozen=True, eq=False)
+class Auxiliary:
+    """A side regression among the columns of the fit."""
+
+    sheet: Sheet
+    position: int
+    others: Sequence[int]
+    solution: Solution
+
+    @cached_property
+    def coefficients(self) -> list[Number]:
+        return entries(self.solution.basic)
+
+    @property
+    def residuals(self) -> Lazy:
+        """On the rows that are shown."""
+        sheet = self.sheet
+        columns = [sheet.column(j) for j in self.others]
+        rows = replace(sheet.rows, columns=columns, response=sheet.column(self.position))
+        return Projection(rows, self.solution).residuals
+
+    @property
+    def equation(self) -> Math:
+        sheet = self.sheet
+        pairs = list(zip(self.coefficients, (sheet.x[j] for j in self.others), strict=True))
+        terms = sheet.pen.combination(pairs[:WIDE])
+        rest = "+ ⋯" * (len(pairs) > WIDE)
+        return row(hat(sheet.symbol(self.position)), terms.sign, terms.maths, rest)

@@ -1,0 +1,75 @@
+"""Tables of working. A note beneath each says what in it is rounded or left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.reports.document import BlocksLike, ContentLike, muted, paragraph, table
+from exactols.reports.maths import Math, Name, Numeral, row
+from exactols.teaching.key.pen import Pen, Written, entries
+from exactols.teaching.key.sheet import Sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    heading: Math
+    values: Lazy
+    """On the rows that are shown."""
+
+    total: Number | None = None
+    """Over all the rows."""
+
+    is_result: bool = False
+    """Whether a decimal stands beside each fraction."""
+
+
+def row_table(sheet: Sheet, columns: Sequence[Column]) -> BlocksLike:
+    """Return a table with a line for each row that is shown, and the totals."""
+    written = [_cells(sheet.pen, column) for column in columns]
+    cells = zip(*([cell.maths for cell in column] for column in written), strict=True)
+    *body, totals = map(list, cells)
+    labels = map(str, sheet.rows.numbers)
+    lines: list[list[ContentLike]] = [[n, *line] for n, line in zip(labels, body, strict=True)]
+    if sheet.gap is not None:
+        lines.insert(sheet.gap, [row("⋮")] * (len(columns) + 1))
+    has_totals = any(column.total is not None for column in columns)
+    yield table(
+        ["Row", *(column.heading for column in columns)],
+        lines,
+        footer=[["Sum", *totals]] * has_totals,
+    )
+    notes = []
+    if sheet.is_shortened:
+        notes.append(f"{len(body)} of the {sheet.fit.n:,} rows are shown.")
+        notes += ["The sums are of all the rows."] * has_totals
+    if not all(cell.is_exact for column in written for cell in column):
+        notes.append(rounding_note(sheet.pen))
+    yield paragraph(muted(" ".join(notes))) if notes else None
+
+
+def _cells(pen: Pen, column: Column) -> list[Written]:
+    """Return a column's cells and, last, its total or a blank."""
+    values = [*entries(column.values), *[column.total] * (column.total is not None)]
+    cells = pen.alike(values)
+    if column.is_result and all(cell.is_exact for cell in cells):
+        cells = [
+            cell if isinstance(cell.maths, Numeral) else pen.stated(value)
+            for cell, value in zip(cells, values, strict=True)
+        ]
+    return cells + [Written(Name(""), True)] * (column.total is None)
+
+
+def rounding_note(pen: Pen) -> str:
+    count, kind = (pen.digits, "significant digit")
+    if pen.places is not None:
+        count, kind = pen.places, "decimal place"
+    return f"Decimals that do not end are rounded to {count} {kind}{'s' * (count != 1)}."
+
+
+def cell(pen: Pen, value: Number) -> ContentLike:
+    """Return a result that says for itself if it is rounded: "2/7 ≈ 0.285714" or "≈ 0.0171077"."""
+    if isinstance(value, Undefined):
+        return muted("undefined")
+    shown = pen.stated(value) if pen.short(value).is_exact else pen.rounded(value)
+    return row("≈" * (not shown.is_exact), shown.maths)
