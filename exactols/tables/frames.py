@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
-def table_source(table: Table) -> Source:
+def table_source(table: Table, options: ReadOptions) -> Source:
     """Return a source of columns that have been read already."""
     columns = dict(zip(checked_names(table.columns), table.columns.values(), strict=True))
-    options = ReadOptions(case_sensitive=True)
+    options = replace(options, case_sensitive=True)  # The labels have passed that check.
     return MemorySource(Profile(tuple(columns)), options, columns.__getitem__, table.row_numbers)
 
 

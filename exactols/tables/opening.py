@@ -31,7 +31,7 @@ def open_source(data: Any, options: ReadOptions) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, Table):
-        return table_source(data)
+        return table_source(data, options)
     if isinstance(data, str) and "\n" in data:
         return source_from_text(data, options)
     if isinstance(data, str | os.PathLike):

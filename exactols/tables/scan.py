@@ -14,7 +14,7 @@ from exactols.arithmetic.lazy import Kind
 from exactols.arithmetic.text import decimal_text, exact_fraction, fraction_text
 from exactols.errors import DataError
 from exactols.tables.evidence import Evidence, Scan, Site, Trait, located, merged
-from exactols.tables.grammar import Text
+from exactols.tables.grammar import Text, tidy
 from exactols.tables.numeric import is_numeric, numeric_columns
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan_text import scan_texts
@@ -45,6 +45,9 @@ class Uncalculated:
 
     formula: str
 
+    def __str__(self) -> str:
+        return self.formula
+
 
 def objects(cells: Iterable[object]) -> Array:
     """Return the cells as they are, with none of NumPy's conversions to a common type."""
@@ -74,6 +77,23 @@ def scan(cells: Cells, site: Site, options: ReadOptions) -> Scan:
         absent = np.isnat(cells)
         return _scan_pieces([(absent, _scan_missing), (~absent, _scan_dates)], cells, site, options)
     return _scan_objects(cells if cells.dtype == object else objects(cells), site, options)
+
+
+def as_typed(cells: Cells) -> list[str]:
+    """Return each cell as tidy text, with no meaning given to it; "" where there is none."""
+    if isinstance(cells, Numbers):
+        cells = number_labels(cells)
+    if isinstance(cells, Categories):
+        return [cells.labels[code] if code >= 0 else "" for code in cells.codes]
+    return [*map(_typed, cells.tolist() if isinstance(cells, Texts) else cells)]
+
+
+def _typed(cell: object) -> str:
+    if type(cell).__name__ in _MISSING_TYPES:
+        return ""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    return tidy(str(cell))
 
 
 def scan_read_array(column: Numbers, cells: Array, site: Site) -> Scan:
@@ -255,7 +275,7 @@ def _scan_expressions(cells: Array, site: Site, options: ReadOptions) -> Scan:
 
 def _refuse_formula(cells: Array, site: Site, options: ReadOptions) -> Scan:
     raise DataError(
-        f"{located(site.column, site.sighting(0, cells[0].formula))} is a formula with no stored "
+        f"{located(site.column, site.sighting(0, cells[0]))} is a formula with no stored "
         "result. Open the workbook in a spreadsheet program and save it."
     )
 

@@ -16,7 +16,7 @@ from exactols.tables.blocks import Block, with_overlap
 from exactols.tables.evidence import Evidence, merged
 from exactols.tables.names import column_phrase, listed, resolve_name
 from exactols.tables.options import ReadOptions
-from exactols.tables.scan import Cells
+from exactols.tables.scan import Cells, as_typed
 from exactols.tables.styles import Style
 from exactols.tables.table import Categories, Indices, Table, stacked_tables
 from exactols.tables.task import Key, Outcome, Task, evidence_of, scan_column
@@ -90,6 +90,14 @@ class Source(ABC):
             if not undecided:
                 break
         return frozenset(column for column, name in resolved.items() if name in found)
+
+    def texts(self) -> dict[str, list[str]]:
+        """Return every column's cells as they were typed, with no meaning given to them."""
+        columns: dict[str, list[str]] = {name: [] for name in self.names}
+        for block in self._blocks(self.names):
+            for name, cells in block.cells.items():
+                columns[name] += as_typed(cells)
+        return columns
 
     def whole(self, columns: Iterable[str], *, labels: Collection[str] = ()) -> Table:
         """Return all the rows of these columns. Those in `labels` are read as categories."""

@@ -5,11 +5,12 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 from exactols import extras, limits
+from exactols.arithmetic.text import decimal_text, exact_fraction
 from exactols.errors import DataError, ExactOLSError, LimitError, OptionError
 from exactols.tables import totals
 from exactols.tables.blocks import numbered
@@ -112,8 +113,8 @@ def _value(cell: Any, *, binary: bool) -> object:
         return str(value).upper()  # As the sheet shows it, and as it saves it in a CSV file.
     if not isinstance(value, int | float) or not (unit := _unit_of(cell.number_format)):
         return value
-    digits = Decimal(value if binary else str(value))
-    return Amount(f"{digits:f}e2%" if unit == "%" else f"{digits:f}{unit}")
+    exact = Fraction(value) if binary else exact_fraction(value)
+    return Amount(f"{decimal_text(exact * 100 if unit == '%' else exact)}{unit}")
 
 
 @lru_cache(maxsize=256)

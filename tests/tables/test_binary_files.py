@@ -70,6 +70,7 @@ def test_number_formats_give_units(number_format, value, unit):
     data = workbook({"A2": number_format}, data=[["x"], [0.07]])
     assert read(data) == {"x": numbers(value)}
     assert source(data).whole(["x"])["x"].unit == unit
+    assert source(data).texts() == {"x": [value + (unit or "")]}
 
 
 def test_floats_of_a_sheet_can_be_read_as_stored():

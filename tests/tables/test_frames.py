@@ -211,3 +211,13 @@ def test_plain_data_imports_no_large_library():
         "print({'pandas', 'polars', 'sympy', 'rich', 'openpyxl', 'dask'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_cells_as_typed():
+    assert source("id;a\n00123;1,20\n7; #DIV/0! \n8;\n").texts() == {
+        "id": ["00123", "7", "8"],
+        "a": ["1,20", "#DIV/0!", ""],
+    }
+    frame = pl.DataFrame(COLUMNS).cast({"y": pl.Float32}).drop("b")
+    expected = {"x": ["1", "2", ""], "y": ["0.1", "", "2.5"], "g": ["a", "", "b"]}
+    assert source(frame).texts() == source(source(frame).whole(expected)).texts() == expected
