@@ -102,7 +102,8 @@ def lstsq(
     if weights is not None:
         table["weights"] = vector_column(weights, reading, "weights")
     formula = figures.plain_formula("y", terms, has_intercept=False)
-    return fit(formula, Table.of(table), weights=None if weights is None else "weights", **options)
+    source = open_source(Table.of(table), reading)
+    return fit(formula, source, weights=None if weights is None else "weights", **options)
 
 
 def _read_options(reading: Mapping[str, Any], symbols: str | Iterable[str] | None) -> ReadOptions:
@@ -157,13 +158,13 @@ class Fit(Results):
         return f"<Fit {self.formula}, n={self.n}>"
 
     def __str__(self) -> str:
-        return self.summary()
+        return self.summary().removesuffix("\n")
 
     def _repr_html_(self) -> str:
-        from exactols.reports.formats.html import fragment
+        from exactols.reports.formats.html import notebook
         from exactols.reports.summary import summary
 
-        return fragment(summary(self))
+        return notebook(summary(self))
 
     def summary(self, format: str = "text", *, digits: int = 6) -> str:
         """Return the summary as text, markdown, latex or html."""
@@ -171,6 +172,12 @@ class Fit(Results):
         from exactols.reports.summary import summary
 
         return render(summary(self, digits=digits), format)
+
+    def to_json(self, *, digits: int = 6, exact: bool = False) -> dict[str, Any]:
+        """Return what `fit --format json` prints, as a dictionary."""
+        from exactols.reports.summary import summary_json
+
+        return summary_json(self, digits, exact=exact)
 
     def plot(self, path: PathLike | None = None, *, kind: str | None = None) -> Any:
         """Return a matplotlib figure, and save it if a .png, .svg or .pdf path is given."""
@@ -190,7 +197,7 @@ class Fit(Results):
         from exactols.algebra.qr import fit_qr
 
         rows = self.rows
-        return fit_qr(self.design_matrix.lazy, rows.response, rows.weights, self.solution)
+        return fit_qr(rows.columns, rows.response, rows.weights, self.solution)
 
     @property
     def moments(self) -> Moments:
