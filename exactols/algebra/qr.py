@@ -33,7 +33,7 @@ class QRFit:
 def householder(X: Floats, y: Floats) -> Floats:
     """Solve a problem of full rank. Reflecting y along with X means that Q is never formed."""
     size = X.shape[1]
-    triangle = np.linalg.qr(np.column_stack([X, y]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([X, y]), mode="r"))
     return np.linalg.solve(triangle[:size, :size], triangle[:size, size])
 
 

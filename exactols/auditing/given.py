@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactols.algebra.accuracy import doubles
+from exactols.algebra.accuracy import Accuracy, Floats, doubles
 from exactols.algebra.linear import identity
 from exactols.arithmetic.display import significant
 from exactols.arithmetic.lazy import constant
@@ -38,8 +38,7 @@ def judge_given(coefficients: Coefficients, problem: Problem) -> Result:
     # They were computed from the data as written, by a program whose floats we never saw.
     accuracy = problem.as_written
     basis = accuracy.solution.basis
-    rewriting = abs(accuracy.on_basis(identity(len(texts))))
-    rounding = doubles(rewriting @ constant([_half_unit(text) for text in texts]))
+    rounding = _rounding(texts, accuracy)
     errors = accuracy.errors(coef)
     slack = rounding + problem.truth.roundings * accuracy.allowed_errors
     wrong = np.flatnonzero(errors > slack).tolist()
@@ -53,7 +52,19 @@ def judge_given(coefficients: Coefficients, problem: Problem) -> Result:
         exact = significant(number(accuracy.solution.beta[worst]), max(shown, 1) + 1)
         others = f", and got {len(wrong) - 1} more wrong" if len(wrong) > 1 else ""
         verdict = f"gave `{problem.terms[worst]}` as {texts[worst]}, not {exact}{others}"
-    return replace(measure(NAME, problem, coef), passed=not wrong, verdict=verdict)
+    result = measure(NAME, problem, coef)
+    margins = _rounding(texts, problem.truth.accuracy).tolist()
+    widened = tuple(
+        replace(each, expected=each.expected.widened(margin))
+        for each, margin in zip(result.coefficients, margins, strict=True)
+    )
+    return replace(result, passed=not wrong, verdict=verdict, coefficients=widened)
+
+
+def _rounding(texts: Sequence[str], accuracy: Accuracy) -> Floats:
+    """Return how far rounding to the digits given can move each coefficient of the basis."""
+    rewriting = abs(accuracy.on_basis(identity(len(texts))))
+    return doubles(rewriting @ constant([_half_unit(text) for text in texts]))
 
 
 def _half_unit(text: str) -> Fraction:

@@ -19,6 +19,14 @@ _BASE_SECONDS = 10
 _CELLS_A_SECOND = 20_000
 _HANGS_BEFORE_GIVING_UP = 3
 
+# Our path goes in the arguments: PYTHONPATH would also reach a program run by another Python.
+_START = f"""
+import sys
+sys.path[:], sys.argv[1:] = sys.argv[1:], []
+from {worker.__name__} import serve
+serve()
+"""
+
 
 class Isolated:
     """A solver behind a process that is replaced whenever it hangs or dies."""
@@ -67,7 +75,7 @@ class Isolated:
         except Empty:
             self.hangs += 1
             self._stop()
-            return Reply(fault=f"hung: it gave no answer in {seconds:g} s")
+            return Reply(fault=f"hung, with no answer in {seconds:g} s")
         if reply is None:
             reply = Reply(fault=f"crashed {self._process.cause_of_death()}")
             self._stop()
@@ -85,12 +93,11 @@ class _Process:
     def __init__(self) -> None:
         self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", worker.__name__],
+            [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # A solver that is killed cannot remove its own temporary files.
-            env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": self._scratch.name},
+            env=os.environ | {"TMPDIR": self._scratch.name},
             start_new_session=True,
         )
         assert self._child.stdin is not None and self._child.stdout is not None

@@ -25,8 +25,8 @@ def digits_plot(by_solver: Mapping[str, Sequence[Result]]) -> Figure:
     return embedded(
         lambda: draw(by_solver),
         "Correct digits against condition number, one point for each problem. The line is the "
-        "rule of thumb that a factor of ten costs a digit. A large residual costs more, and a "
-        "solver can fail above the line by getting a statistic wrong.",
+        "rule of thumb that a factor of ten costs a digit. A large residual costs more. A "
+        "failure above the line is a wrong statistic, or an unstable answer that came close.",
     )
 
 

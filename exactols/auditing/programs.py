@@ -1,11 +1,9 @@
 """The file protocol for solvers that are programs. docs/audit-reference.md specifies it."""
 
-from collections.abc import Sequence
-
 from exactols.auditing.answers import Floats
 
 
-def run_program(command: Sequence[str], X: Floats, y: Floats) -> dict[str, object]:
+def run_program(command: list[str], X: Floats, y: Floats) -> dict[str, object]:
     """Run `command FOLDER` on a problem, and read the answer that it writes there."""
     # The imports are inside because fault scripts carry a copy of this function.
     import subprocess
@@ -24,7 +22,8 @@ def run_program(command: Sequence[str], X: Floats, y: Floats) -> dict[str, objec
         with subprocess.Popen([*command, name], stderr=subprocess.PIPE) as process:
             complaint = b" ".join(deque(process.stderr or (), maxlen=3)).decode(errors="replace")
         if process.returncode:
-            raise ChildProcessError(f"exited with status {process.returncode} {complaint}")
+            said = f": {complaint}" if complaint else ""
+            raise ChildProcessError(f"exited with status {process.returncode}{said}")
         if not (folder / "answer.txt").is_file():
             raise ChildProcessError("wrote no answer.txt")
         words = (folder / "answer.txt").read_text("utf-8-sig").replace(",", " ").split()

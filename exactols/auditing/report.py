@@ -1,6 +1,7 @@
 """An audit as a document."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from exactols.arithmetic.display import significant
@@ -78,7 +79,13 @@ def overview(by_solver: Mapping[str, Sequence[Result]], measure: str) -> BlocksL
     return [
         paragraph(f"{meaning}. {FAILED} marks a failure: an error that rounding cannot explain."),
         table(
-            ["problem", "condition", "input", "allowed", *by_solver],
+            [
+                "problem",
+                "condition",
+                "input",
+                "allowed",
+                *(name + _precision(each) for name, each in by_solver.items()),
+            ],
             rows,
             footer=[["passed", "", "", "", *passes]],
         ),
@@ -92,17 +99,21 @@ def overview(by_solver: Mapping[str, Sequence[Result]], measure: str) -> BlocksL
 
 
 def verdicts(results: Sequence[Result], version: str | None, *, brief: bool) -> BlocksLike:
-    """Return one solver's failures and any remarks, only the first few if `brief`."""
+    """Return one solver's failures and any remarks on its passes; if `brief`, a few failures."""
     failures = [result for result in results if not result.passed]
-    listed = failures + [result for result in results if result.passed and result.has_remark]
-    shown = listed[:_VERDICTS_EACH] if brief else listed
-    items: list[ContentLike] = [[f"{each.problem}: ", message(each.verdict), "."] for each in shown]
-    if len(listed) > len(shown):
-        items.append(muted(f"{len(listed) - len(shown)} more: audit it alone to see them all."))
-    outcome = bad(f"failed {len(failures)} of") if failures else good("passed all")
-    precision = ", in float32" if any(each.case.dtype == "float32" for each in results) else ""
+    remarks = [] if brief else [each for each in results if each.passed and each.has_remark]
+    problems = defaultdict(list)
+    for result in failures + remarks:
+        problems[result.verdict].append(result.problem)
+    items: list[ContentLike] = [
+        [f"{', '.join(names)}: ", message(verdict), "."] for verdict, names in problems.items()
+    ]
+    if brief and len(items) > _VERDICTS_EACH + 1:
+        items[_VERDICTS_EACH:] = [muted("Audit it alone to see the other verdicts.")]
+    total = len(results)
+    outcome = bad(f"failed {len(failures)} of {total}") if failures else good(f"passed all {total}")
     name = _named(results[0].solver, version)
-    return [paragraph(name, " ", outcome, f" {len(results)} problems{precision}."), bullets(items)]
+    return [paragraph(name, " ", outcome, f" problems{_precision(results)}."), bullets(items)]
 
 
 def details(result: Result, version: str | None) -> Iterator[BlocksLike]:
@@ -110,7 +121,7 @@ def details(result: Result, version: str | None) -> Iterator[BlocksLike]:
     problem, truth = result.case, result.case.truth
     outcome = good("passed") if result.passed else bad("failed")
     name = _named(result.solver, version)
-    yield paragraph(name, " ", outcome, f" {problem.name}: it ", message(result.verdict), ".")
+    yield paragraph(name, " ", outcome, f" {problem.name}. It ", message(result.verdict), ".")
     rows = [
         [
             *_compared(result, each),
@@ -133,10 +144,11 @@ def details(result: Result, version: str | None) -> Iterator[BlocksLike]:
             f"with the solver's own loss, {result.total_digits:.1f}."
         )
     if result.backward_error is not None:
+        limit = result.backward_limit
+        explained = f", where rounding explains {_size(limit)}" if limit else ""
         facts.append(
-            f"The backward error is {_size(result.backward_error)}, where rounding explains "
-            f"{_size(truth.backward_limit)}. The SSE is {_size(result.excess_sse)} above its "
-            f"minimum of {significant(truth.fit.sse, 3)}."
+            f"The backward error is {_size(result.backward_error)}{explained}. The SSE is "
+            f"{_size(result.excess_sse)} above its minimum of {significant(truth.fit.sse, 3)}."
         )
     if result.output:
         facts.append(["The solver printed: ", code(result.output)])
@@ -154,6 +166,10 @@ def searched(search: Search, version: str | None) -> BlocksLike:
         table([*problem.terms, "y"], [map(_float_text, row) for row in cells], align="r"),
         details(search.fault, version),
     ]
+
+
+def _precision(results: Sequence[Result]) -> str:
+    return " in float32" if any(result.case.dtype == "float32" for result in results) else ""
 
 
 def _named(solver: str, version: str | None) -> ContentLike:

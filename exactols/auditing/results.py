@@ -58,6 +58,8 @@ class Result:
     total_digits: float = 0
     """Against the exact solution of the data as written, such as NIST's certified values."""
     backward_error: float | None = None
+    backward_limit: float | None = None
+    """The largest backward error that passes, if the verdict rests on it."""
     excess_sse: float | None = None
     coefficients: tuple[Coefficient, ...] = field(default=(), repr=False)
     """On a singular design, these are rewritten on a basis of independent columns."""
@@ -100,7 +102,7 @@ class Result:
             "total_digits": self.total_digits,
             "condition_number": finite(self.condition_number),
             "backward_error": finite(self.backward_error),
-            "backward_limit": truth.backward_limit,
+            "backward_limit": self.backward_limit,
             "excess_sse": finite(self.excess_sse),
             "dtype": self.case.dtype,
             "n": truth.rows,

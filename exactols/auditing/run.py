@@ -58,11 +58,9 @@ class Audit:
         if not self.results:
             return document()
         by_solver = {name: [r for r in self.results if r.solver == name] for name in self.versions}
-        blocks: list[BlocksLike] = []
+        blocks: list[BlocksLike] = [digits_plot(by_solver)] if plot else []
         if len(self.results) > 1:
             blocks.append(report.overview(by_solver, measure))
-        if plot:
-            blocks.append(digits_plot(by_solver))
         for name, results in by_solver.items():
             if details or len(results) == 1:
                 blocks += [report.details(result, self.versions[name]) for result in results]

@@ -11,8 +11,6 @@ _SCRIPT = '''\
 # {finding}
 # The problem is not to blame: rounding explains no error outside the ranges asserted below.
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np
@@ -78,4 +76,6 @@ def _assertion(result: Result, check: Check) -> str:
         value = f"coef{index}"
     else:
         value = f"coef @ {truth.combinations[truth.coef.index(expected)].tolist()}"
+    if not expected.width:
+        return f"assert {value} == {expected.low!r}, {value}\n"
     return f"assert {expected.low!r} <= {value} <= {expected.high!r}, {value}\n"

@@ -14,7 +14,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module, metadata
-from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from operator import attrgetter
 from pathlib import Path
@@ -38,7 +37,7 @@ class Solver:
     version: str | None
     load: Callable[[], Function]
     source: str
-    """Python that defines `solve(X, y)` without exactols, for fault scripts."""
+    """For fault scripts: Python that defines `solve(X, y)`, given only NumPy as `np`."""
 
 
 def resolve(solver: str | Function) -> Solver:
@@ -70,9 +69,7 @@ def resolve_program(command: str) -> Solver:
         raise OptionError(f"Cannot read the command `{command}`: {error}.") from error
     if not words or shutil.which(words[0]) is None:
         raise OptionError(f"Cannot run `{command}`: there is no such program.")
-    source = (
-        f"{inspect.getsource(run_program)}\n\n{_solve_calling(f'run_program({words!r}, X, y)')}"
-    )
+    source = f"{_source_of(run_program)}\n\n{_solve_calling(f'run_program({words!r}, X, y)')}"
     return Solver(command, None, partial(_load_program, words), source)
 
 
@@ -100,7 +97,7 @@ def _built_in(name: str) -> Solver:
         raise MissingExtraError(f"The solver `{name}` needs {needs.name}: install {needs.source}.")
     options = "".join(f", {key}={value!r}" for key, value in solver.options.items())
     call = _solve_calling(f"{solver.function.__name__}(X, y{options})")
-    source = "\n\n".join([*map(inspect.getsource, functions), call])
+    source = "\n\n".join([*map(_source_of, functions), call])
     return Solver(name, version, partial(_load_built_in, solver), source)
 
 
@@ -123,10 +120,13 @@ def _from_file(name: str, file: str, function: str) -> Solver:
 
 
 def _from_function(function: Function) -> Solver:
-    name = function.__name__ if inspect.isroutine(function) else type(function).__name__
-    module = inspect.getmodule(function)
+    inner = function.func if isinstance(function, partial) else function
+    name = inner.__name__ if inspect.isroutine(inner) else type(inner).__name__
+    module = inspect.getmodule(inner)
     # A module that is not on the path, such as a test file, cannot be imported a second time.
-    homeless = module is not None and PathFinder.find_spec(_top_level(module.__name__)) is None
+    homeless = module is not None and not any(
+        finder.find_spec(_top_level(module.__name__), None) for finder in sys.meta_path
+    )
     if homeless:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -145,6 +145,10 @@ def _from_function(function: Function) -> Solver:
         f"solve = pickle.loads(base64.b64decode({base64.b64encode(pickled).decode()!r}))"
     )
     return Solver(name, None, partial(pickle.loads, pickled), source)
+
+
+def _source_of(function: Callable[..., object]) -> str:
+    return inspect.getsource(function).replace(": Floats", ": np.ndarray")
 
 
 def _solve_calling(call: str) -> str:
@@ -187,6 +191,6 @@ def _load_from_file(path: Path, function: str) -> Function:
     sys.path.insert(0, str(path.parent))  # As `python FILE` does.
     names = runpy.run_path(str(path))
     if function not in names:
-        raise NameError(f"{path.name} defines no `{function}`.{did_you_mean(function, names)}")
+        raise NameError(f"{path.name} defines no `{function}`")
     found: Function = names[function]
     return found

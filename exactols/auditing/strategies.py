@@ -24,14 +24,13 @@ def tables(draw: st.DrawFn, max_rows: int, max_predictors: int) -> Problem:
     """
     if max_rows < 3 or max_predictors < 1:
         raise OptionError("A table needs max_rows of at least 3 and max_predictors of at least 1.")
-    predictors = draw(st.integers(1, min(max_predictors, max_rows - 2)))
-    row = st.tuples(*[_CELLS] * (predictors + 1))
-    response, *cells = zip(
-        *draw(st.lists(row, min_size=predictors + 2, max_size=max_rows)), strict=True
-    )
+    # Every row has cells for all predictors, so that shrinking can drop any row or any column.
+    row = st.tuples(*[_CELLS] * (max_predictors + 1))
+    response, *cells = zip(*draw(st.lists(row, min_size=3, max_size=max_rows)), strict=True)
+    used = draw(st.sets(st.integers(0, max_predictors - 1), min_size=1, max_size=len(response) - 2))
     columns = [[Decimal(1)] * len(response)]
     base: list[Decimal] = []
-    for column in cells:
+    for column in (cells[j] for j in sorted(used)):
         if base and draw(st.booleans()):
             columns.append([last * first for last, first in zip(columns[-1], base, strict=True)])
         else:

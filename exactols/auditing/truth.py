@@ -1,7 +1,7 @@
 """The exact answer for the floats that a solver receives, and what it may fairly return."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,8 +34,11 @@ class Expected:
         return self.high - self.low
 
     @staticmethod
-    def within(name: str, position: int | None, exact: Number, tolerance: float) -> "Expected":
-        return Expected(name, position, exact, float(exact) - tolerance, float(exact) + tolerance)
+    def within(name: str, position: int | None, exact: Number, margin: float) -> "Expected":
+        return Expected(name, position, exact, float(exact), float(exact)).widened(margin)
+
+    def widened(self, margin: float) -> "Expected":
+        return replace(self, low=self.low - margin, high=self.high + margin)
 
 
 class Truth:

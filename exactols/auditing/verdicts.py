@@ -39,6 +39,7 @@ def judge(solver: str, problem: Problem, reply: Reply) -> Result:
     truth, coef = problem.truth, exactly(reply.answer.coef)
     result = replace(
         measure(solver, problem, coef),
+        backward_limit=truth.backward_limit,
         statistics=_statistics(truth, reply.answer),
         output=reply.output,
     )
@@ -99,7 +100,7 @@ def _coefficient_fault(result: Result, coef: Lazy) -> str | None:
     if not result.case.has_full_rank and result.digits < 1:
         return "gave wrong fitted values for a design whose columns are dependent"
     if truth.accuracy.backward_error(coef, scaled=False) <= truth.backward_limit:
-        return f"{kept}: its accuracy depends on the units of the columns"
+        return f"{kept}, and was stable only in the units of the largest column"
     return f"{kept}, with a backward error {_times(excess)} times what rounding explains"
 
 
@@ -118,9 +119,11 @@ def _statistic_fault(result: Result) -> str | None:
     failed = [check for check in result.statistics if not check.passed]
     if not failed:
         return None
-    alike = [check for check in failed if check.expected.name == failed[0].expected.name]
-    worst = max(alike, key=lambda check: check.overshoot)
-    return f"got the coefficients right, but {_misstatement(worst, result.case.terms)}"
+    # A wrong rank or count is often the cause of a wrong estimate, so one of each is named.
+    counts = [check for check in failed if check.expected.name in ("rank", "df_resid")]
+    estimates = sorted((c for c in failed if c not in counts), key=lambda check: -check.overshoot)
+    wrongs = [_misstatement(check, result.case.terms) for check in estimates[:1] + counts[:1]]
+    return f"got the coefficients right, but {' and '.join(wrongs)}"
 
 
 def _misstatement(check: Check, terms: Sequence[str]) -> str:
@@ -136,8 +139,8 @@ def _misstatement(check: Check, terms: Sequence[str]) -> str:
             return f"made {what} {_times(exact / value)} times too small"
         if 0 < _PLAIN_RATIO * exact <= value < math.inf:
             return f"made {what} {_times(value / exact)} times too large"
-    differing = (n for n in range(1, DOUBLE_DIGITS) if f"{value:.{n}g}" != f"{exact:.{n}g}")
-    digits = min(next(differing, DOUBLE_DIGITS) + 2, DOUBLE_DIGITS)
+    agreeing = sum(abs(value - exact) < abs(exact) / 10**n for n in range(DOUBLE_DIGITS))
+    digits = min(agreeing + 2, DOUBLE_DIGITS)
     return f"gave {what} as {value:.{digits}g}, not {significant(expected.exact, digits)}"
 
 

@@ -111,7 +111,3 @@ def _described(error: BaseException) -> str:
 def _one_line(text: str) -> str:
     printable = "".join(c if c.isprintable() else " " for c in text[: 4 * _MESSAGE_LENGTH])
     return textwrap.shorten(printable, _MESSAGE_LENGTH, placeholder=" …")
-
-
-if __name__ == "__main__":
-    serve()

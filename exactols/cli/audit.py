@@ -1,5 +1,6 @@
 """exactols audit"""
 
+import os
 import re
 import sys
 import time
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -94,6 +96,9 @@ def command(
         raise OptionError("--script needs --search and one solver.")
     if format == "html" and not options["search"]:
         extras.require("matplotlib", extra="plot", purpose="The HTML report")
+    if options["search"]:  # Hypothesis would otherwise leave a cache in the user's folder.
+        scratch = click.get_current_context().with_resource(TemporaryDirectory())
+        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch
     with _progress() as progress:
         found = audit(*solvers, progress=progress, **given(options))
     if format == "json":
@@ -118,7 +123,7 @@ def _write_scripts(searches: Sequence[Search], chosen: str | None) -> None:
 
 
 def _unused_path(solver: str) -> Path:
-    stem = "_".join([*re.findall(r"\w+", solver)[-3:], "fault"])
+    stem = "_".join([*re.findall(r"\w+", Path(solver).name.replace(".py", ""))[:3], "fault"])
     paths = (Path(f"{stem}.py" if n == 1 else f"{stem}_{n}.py") for n in count(1))
     return next(path for path in paths if not path.exists())
 

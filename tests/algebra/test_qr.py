@@ -7,6 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import exactols
 from exactols.algebra.accuracy import Accuracy, doubles, exactly
 from exactols.algebra.gram import Gram
 from exactols.algebra.qr import fit_qr
@@ -116,6 +117,12 @@ def test_weights_logs_and_dependent_columns():
     ones, x, twice, y = columns_of([1] * 4, [1, 2, 3, 5], [2, 4, 6, 10], [2, 3, 5, 4])
     fit = qr([ones, x, twice, log(x), y], weights=1 / x)
     assert fit.columns == (0, 1, 3) and min(fit.digits) > 12
+
+
+def test_a_fit_offers_its_floating_point_twin():
+    fit = exactols.fit("y ~ x", {"x": [-1, 0, 1], "y": ["-0.8", "0.1", "1.6"]})
+    assert fit.qr.coef == pytest.approx([0.3, 1.2], rel=1e-14)
+    assert fit.qr.condition_number == pytest.approx(1)
 
 
 def test_a_perfect_fit_of_logs():

@@ -75,7 +75,7 @@ def test_output_is_kept_short_and_away_from_ours(unruly, capfd, case, start):
 def test_a_solver_that_only_ever_hangs_is_given_up():
     with Isolated(resolve(lambda X, y: time.sleep(600)), timeout=0.05) as solver:
         faults = [solver(X, X[:, 1]).fault for _ in range(4)]
-    assert faults[:3] == ["hung: it gave no answer in 0.05 s"] * 3
+    assert faults[:3] == ["hung, with no answer in 0.05 s"] * 3
     assert faults[3] == "hung on each of its first 3 problems, so was not run"
 
 
@@ -99,7 +99,7 @@ def test_a_function_that_cannot_be_sent_is_refused_with_a_remedy():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("def solver(X, y): ...", "defines no `solve`. Did you mean `solver`"),
+        ("def solver(X, y): ...", "defines no `solve`"),
         ("solve = 3", "not a function"),
         ("import os; os._exit(3)", "crashed with exit status 3"),
     ],

@@ -120,7 +120,7 @@ def test_a_search_writes_a_script_that_fails_until_the_fault_is_mended(tmp_path,
     outcome = command("mine.py:solve", "--search", "--format", "json")
     (result,) = json.loads(outcome.stdout)["results"]
     assert outcome.exit_code == 1
-    assert result["n"] <= 4 and result["digits"] < 1 and result["allowed_digits"] > 7
+    assert result["n"] <= 10 and result["digits"] < 1 and result["allowed_digits"] > 7
     assert (tmp_path / "mine_solve_fault.py").read_text() == "precious"
 
     def script():

@@ -21,7 +21,7 @@ def test_each_built_in_and_its_stand_alone_source_fit_a_line(name):
     if name not in installed():
         pytest.skip(f"{name} is not installed")
     solver = resolve(name)
-    copy = {"Floats": np.ndarray, "Sequence": list}
+    copy = {"np": np}
     exec(solver.source, copy)
     for solve in (solver.load(), copy["solve"]):
         answer = read_reply(solve(X, Y), 2).answer
@@ -87,7 +87,7 @@ def test_an_answer_file_may_hold_statistics():
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("sys.exit('singular')", "exited with status 1 singular"),
+        ("sys.exit('singular')", "exited with status 1: singular"),
         ("pass", "wrote no answer.txt"),
         ("open('answer.txt', 'w').write('1 two')", "`two`"),
     ],
