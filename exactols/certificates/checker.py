@@ -16,18 +16,19 @@ from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import islice
+from io import BufferedReader
+from itertools import count, islice
 from math import lcm
 from operator import add, mul
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 FORMAT, VERSION = "exactols certificate", 1
 
 MAX_BYTES = 128_000_000
 MAX_MARKS = {b",": 6_000_000, b"[": 1_100_000, b"{": 100_000, b":": 100_000}
 MAX_DIGITS = 100_000
-MAX_TERMS = 2_000
+MAX_TERMS, MAX_COUNTS = 2_000, 10_000
 MAX_LINE_BYTES = 1_000_000
 MAX_SCALE_BITS, MAX_MATRIX_BITS = 400_000, 2**32
 FREE_WORK, WORK_PER_BYTE = 500_000_000, 2_000  # in products of two 30-bit words
@@ -71,7 +72,7 @@ SHAPE = {
 Vector = Sequence[Fraction]
 Matrix = Sequence[Vector]
 Json = dict[str, Any]
-Opener = Callable[[str], BinaryIO]
+Opener = Callable[[str], BufferedReader]
 
 
 class RefusalError(Exception):
@@ -124,7 +125,7 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def open_companion(folder: Path, name: str) -> BinaryIO:
+def open_companion(folder: Path, name: str) -> BufferedReader:
     if not re.fullmatch(r"exactols-rows-[0-9a-f]{16}\.txt", name):
         raise RefusalError("A companion's name must be exactols-rows-, 16 hex digits, and .txt.")
     path = folder / name
@@ -151,23 +152,26 @@ def parse(text: bytes) -> Json:
         require(len(found := dict(pairs)) == len(pairs), "an object has the same key twice")
         return found
 
-    def count(digits: str) -> int:
-        limit(len(digits), 18, "digits in a count")
+    def bare(digits: str) -> int:
+        require(re.fullmatch("-?[0-9]{1,18}", digits), "only a count is written without quotes")
+        limit(next(seen), MAX_COUNTS, "counts")
         return int(digits)
 
+    if FORMAT.encode() not in text and b'"normal_equations"' not in text:
+        raise RefusalError("This is not an exactols certificate, which is a UTF-8 JSON file.")
     check_size(text)
+    seen = count(1)
+    decoder = json.JSONDecoder(
+        object_pairs_hook=without_repeats, parse_int=bare, parse_float=bare, parse_constant=bare
+    )
     try:
-        document = json.loads(
-            text.decode("utf-8-sig"), object_pairs_hook=without_repeats, parse_int=count
-        )
+        document = decoder.decode(text.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise RefusalError(f"This is not a certificate: it is not UTF-8 JSON ({error}).") from None
-    if not isinstance(document, dict) or not document.keys() & {"format", "normal_equations"}:
-        raise RefusalError("This is JSON, but not an exactols certificate.")
-    require(document.get("format") == FORMAT, f'format must be "{FORMAT}"')
+        raise RefusalError(f"The certificate is not valid JSON: {error}.") from None
+    require(type(document) is dict and document.get("format") == FORMAT, f"it is no {FORMAT}")
     if type(version := document.get("version")) is int and version != VERSION:
         raise RefusalError(f"This checker reads version {VERSION}, not version {version}.")
-    return document
+    return dict(document)
 
 
 def conform(value: Any, shape: Any, place: str) -> Any:
@@ -178,6 +182,7 @@ def conform(value: Any, shape: Any, place: str) -> Any:
         if type(value) is option or (value is None and option is None):
             return value
         if type(value) is type(option) is list:
+            limit(len(value), MAX_TERMS, "terms")
             return [conform(item, option[0], place) for item in value]
         if type(value) is type(option) is dict:
             for key in [*option, *value]:
@@ -211,7 +216,7 @@ def written_rows(data: Json, opener: Opener) -> Iterator[Any]:
         yield from rows
         return
     with opener(rows["file"]) as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
         require(digest == rows["sha256"], f"{rows['file']} does not have the recorded digest")
         file.seek(0)
         while line := file.readline(MAX_LINE_BYTES + 1):
@@ -338,7 +343,6 @@ class Claims:
         self.stated = conform(self.document, SHAPE, "the certificate")
         self.terms = self.stated["model"]["terms"]
         self.p = len(self.terms)
-        limit(self.p, MAX_TERMS, "terms")
         return f"version {VERSION}"
 
     def rows(self) -> str:
@@ -357,8 +361,9 @@ class Claims:
             part = self.multiplier.dots(columns, columns, weights)
             self.gram = list(map(self.multiplier.added, self.gram, part)) if self.gram else part
         require(n == data["n"] and n > 0, f"there are {n} rows, but n is {data['n']}")
-        weighted = " with weights" * data["weighted"]
-        return f"{n}{weighted}, for {self.stated['model']['formula']}"
+        model = self.stated["model"]
+        labels = [f"{key} {model[key]}" for key in ("formula", "subset", "weights") if model[key]]
+        return "; ".join([str(n), *(text[:100] + "..." * (len(text) > 100) for text in labels)])
 
     def normal_equations(self) -> str:
         coef, sse = self.stated["normal_equations"].values()

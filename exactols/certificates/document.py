@@ -3,8 +3,9 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from exactols.certificates import checker
 from exactols.errors import DataError, LimitError
@@ -39,7 +40,7 @@ class Certificate(dict[str, Any]):
                 case {"data": {"rows": {"file": str(name)}}}:
                     self._copy_companion(name, Path(path).parent)
 
-    def open_companion(self, name: str) -> BinaryIO:
+    def open_companion(self, name: str) -> BufferedReader:
         if self.folder is None:
             raise DataError(
                 "This certificate's rows are in a companion file. Give the certificate's path, "

@@ -40,7 +40,7 @@ def test_layout_line_ends_key_order_and_a_byte_order_mark_do_not_matter():
     [
         (json.dumps(GOOD), 0, "The certificate holds."),
         (json.dumps(GOOD).replace('"3/50"', '"3/51"'), 1, "FAIL  normal equations: sse is not"),
-        ("x,y\n1,2\n", 2, "not a certificate"),
+        ("x,y\n1,2\n", 2, "not an exactols certificate"),
     ],
     ids=["holds", "fails", "unusable"],
 )
@@ -141,15 +141,16 @@ def unrelated_denominators():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: b"", "not UTF-8 JSON"),
-        (lambda: b"\xff\xfe{}", "not UTF-8 JSON"),
-        (lambda: b"[" * 100_000, "not UTF-8 JSON"),
-        (lambda: b'{"n": 3, "coef": {}}', "not an exactols certificate"),
+        (lambda: b"", "not an exactols certificate"),
+        (lambda: json.dumps(GOOD).encode("utf-16"), "UTF-8"),
+        (lambda: json.dumps(GOOD).encode()[:-9], "not valid JSON"),
+        (lambda: b"[" * 100_000 + json.dumps(GOOD).encode(), "not valid JSON"),
+        (lambda: {"n": 3, "coef": {"x": 1.2}}, "not an exactols certificate"),
         (lambda: GOOD | {"version": 2}, "not version 2"),
-        (lambda: b"[" + b"0," * 6_000_001 + b"0]", "6,000,000 `,` marks"),
-        (lambda: b"[" + b"{}," * 100_001 + b"0]", "100,000 `{` marks"),
+        (lambda: GOOD | {"note": "," * 6_000_001}, "6,000,000 `,` marks"),
+        (lambda: GOOD | {"note": [{}] * 100_001}, "100,000 `{` marks"),
+        (lambda: GOOD | {"note": [0] * 10_001}, "10,000 counts"),
         (lambda: forged(normal_equations={"sse": "7" * 100_001}), "digits in an integer"),
-        (lambda: forged(data={"n": 10**30}), "digits in a count"),
         (lambda: forged(rank={"modulus": "9" * 30}), "modulus"),
         (lambda: wide(2_001, "1"), "2,000 terms"),
         (lambda: wide(2_000, "9" * 300), "bits in a matrix"),
