@@ -99,14 +99,13 @@ def _checked(
     for grid in filter(len, grids):
         row_numbers = numbered(rows_before, len(grid))
         rows_before += len(grid)
-        columns = [(name, grid.column(at)) for at, name in enumerate(header.fields[: header.width])]
         if not options.keep_totals:
-            totals.check_first_column(*columns[0], row_numbers)
+            totals.check_first_column(header.fields[0], grid.column(0), row_numbers)
         yield grid, row_numbers
     if not rows_before:
         raise DataError(NO_ROWS)
     if not options.keep_totals:
-        totals.check_foot(columns, row_numbers)
+        totals.check_foot(header.fields, grid.foot(totals.FOOT_ROWS), grid.column(0), row_numbers)
 
 
 def _grids(

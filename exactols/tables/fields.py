@@ -62,6 +62,11 @@ class Grid:
             replace(self.column(at), heads=head) for at, head in zip(positions, heads, strict=True)
         ]
 
+    def foot(self, length: int) -> list[Row]:
+        """Return the last rows."""
+        spans = zip(self.starts.T[-length:], self.ends.T[-length:], strict=True)
+        return [Texts(self.buffer, starts, ends).tolist() for starts, ends in spans]
+
     def head(self, length: int | None) -> "Grid":
         """Return the first rows, or all if `length` is None."""
         return Grid(self.buffer, self.starts[:, :length], self.ends[:, :length])
@@ -91,7 +96,11 @@ def split_regular(text: str, separator: str, header: Header) -> Grid | None:
         spans = _spaced_spans(data, width)
     else:
         spans = _delimited_spans(data, ord(separator), width, has_quotes=has_quotes)
-    return None if spans is None else Grid(buffer, *spans)
+    if spans is None:
+        return None
+    grid = Grid(buffer, *spans)
+    has_spill = header.width < width and grid.column(header.width).first_bytes().any()
+    return None if has_spill else grid
 
 
 def _by_column(offsets: Offsets, width: int) -> Offsets:
@@ -139,7 +148,8 @@ def _delimited_spans(
 
 def _has_blank_row(data: Bytes, separator: int, row_starts: Offsets) -> bool:
     def is_filler(values: Bytes) -> Mask:
-        return np.logical_or(values <= _SPACE, (values == separator) | (values == _QUOTE))
+        filler: Mask = (values <= _SPACE) | (values == separator) | (values == _QUOTE)
+        return filler
 
     if not is_filler(data[row_starts]).any():
         return False

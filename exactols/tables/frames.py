@@ -71,18 +71,20 @@ def column_cells(column: Any, phrase: str) -> Array:
     if is_instance(column, "pandas.api.extensions", "ExtensionArray"):
         return _pandas_cells(column)
     if isinstance(column, np.ndarray):
-        if column.ndim == 2 and column.shape[1] == 1:
-            column = (np.asarray(column) if isinstance(column, np.matrix) else column)[:, 0]
-        if column.ndim != 1:
-            raise DataError(
-                f"Cannot use {phrase}: it must have one dimension, but its shape is {column.shape}."
-            )
-        return np.asanyarray(column)
+        return _flat(np.asarray(column) if isinstance(column, np.matrix) else column, phrase)
     if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
         raise DataError(
             f"Cannot use {phrase}: it must be a sequence of values, not {type(column).__name__}."
         )
     return objects(column)
+
+
+def _flat(array: Array, phrase: str) -> Array:
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise DataError(
+            f"Cannot use {phrase}: it must have one dimension, but its shape is {array.shape}."
+        )
+    return array.reshape(len(array))
 
 
 def _copied(column: Any, phrase: str) -> Any:

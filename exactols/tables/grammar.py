@@ -89,7 +89,7 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 UNIT = re.compile(
-    r"%|(?:US|AU|CA|NZ|HK|MX|[ACRS])?[$¢£¤¥\u20a0-\u20c0]|kr\.?|zł|Kč"
+    r"%|(?:US|AU|CA|NZ|HK|MX|[ACRS])?[$¢£¤¥\u20a0-\u20c0]|kr\.?|Rs\.?|zł|Kč"
     r"|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
 )
 _GROUPED = r"[0-9]{{1,3}}([{0}])[0-9]{{3}}(?:\1[0-9]{{3}})*"

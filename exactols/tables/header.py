@@ -55,7 +55,10 @@ class Header:
 
     def fits(self, row: Row) -> bool:
         """Return whether a row has the header's fields, give or take trailing separators."""
-        return len(row) == len(self.fields) or _width(row) <= self.width <= len(row)
+        if len(row) == len(self.fields) > self.width:
+            # Remarks may stand off to the side, but a value next to the last column has spilled.
+            return not row[self.width].strip()
+        return _width(row) <= self.width <= len(row)
 
     def fitted(self, rows: Iterable[Row], rows_before: int) -> Iterator[Row]:
         """Yield the rows that are not blank, each of `width` fields."""
@@ -81,7 +84,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
         return Header(tuple(map(tidy_name, names)), 0)
     filled = [position for position, row in enumerate(rows) if not is_blank(row)]
     if not filled:
-        raise DataError("The data is empty.")
+        raise DataError(f"The first {SAMPLE_ROWS} rows of the data are empty. Check --skip.")
     at = filled[0]
     if options.skip is None:
         widths = Counter(_width(rows[position]) for position in reversed(filled))

@@ -5,6 +5,7 @@ import re
 from exactols.errors import DataError
 from exactols.tables.grammar import is_number
 from exactols.tables.header import Row
+from exactols.tables.names import check_width
 
 _RULE = re.compile(r"^(?=.*[|+])(?=.*-)[-|+:= \t]++$", re.MULTILINE)
 _BAR = re.compile(r"(?<!\\)\|")
@@ -24,7 +25,7 @@ _DECORATION = re.compile(
     r"\\(?:hline|toprule|midrule|bottomrule|addlinespace|endhead|centering)\b(?:\[[^][]*+\])?"
     rf"|\\(?:cline|cmidrule|caption|label|phantom|hphantom)(?:\([lr]*\))?{_GROUP}"
 )
-_SPAN = re.compile(rf"\\multicolumn\{{(\d{{1,3}})\}}{_GROUP}")
+_SPAN = re.compile(rf"\\multicolumn\{{(\d\d?)\}}{_GROUP}")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -86,15 +87,16 @@ def latex_rows(text: str) -> list[Row]:
     if len(tables) > 1:
         raise DataError(f"The text holds {len(tables)} LaTeX tables. Give one at a time.")
     body = _DECORATION.sub("", _END.split(tables[0] if tables else before)[0])
-    return [
-        [cell for field in re.split(r"(?<!\\)&", line) for cell in _spanned(field)]
-        for line in _ROW_END.split(body)
-    ]
+    return [*map(_latex_row, _ROW_END.split(body))]
 
 
-def _spanned(field: str) -> Row:
-    span = _SPAN.search(field)
-    return [_latex_cell(_SPAN.sub("", field)), *[""] * (int(span[1]) - 1 if span else 0)]
+def _latex_row(line: str) -> Row:
+    row: Row = []
+    for field in re.split(r"(?<!\\)&", line):
+        span = _SPAN.search(field)
+        row += [_latex_cell(_SPAN.sub("", field)), *[""] * (int(span[1]) - 1 if span else 0)]
+        check_width(len(row))
+    return row
 
 
 def _latex_cell(cell: str) -> str:

@@ -20,16 +20,19 @@ def checked_names(names: Iterable[object]) -> tuple[str, ...]:
     tidied = tuple(map(tidy_name, names))
     if not tidied:
         raise DataError("The data has no columns.")
-    if len(tidied) > limits.COLUMNS:
-        raise LimitError(
-            f"The data has {len(tidied):,} columns, past the limit of {limits.COLUMNS:,}."
-        )
+    check_width(len(tidied))
     name, count = Counter(tidied).most_common(1)[0]
     if count > 1:
         raise DataError(
             f"The column name {_shown(name)} is repeated. Give each column its own name."
         )
     return tidied
+
+
+def check_width(columns: int) -> None:
+    """Refuse more columns than the limit."""
+    if columns > limits.COLUMNS:
+        raise LimitError(f"The data has more columns than the limit of {limits.COLUMNS:,}.")
 
 
 def resolve_name(wanted: str, names: Sequence[str]) -> str:

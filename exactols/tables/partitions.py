@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class DaskSource(Source):
-    """Only lengths, the rows of an overlap and the results of tasks leave the workers."""
+    """A source whose tasks run where its partitions are."""
 
     def __init__(self, frame: Any, options: ReadOptions) -> None:
         self._frame = frame

@@ -10,6 +10,7 @@ import numpy as np
 from exactols.arithmetic.columns import Column
 from exactols.errors import DataError
 from exactols.tables.evidence import quoted
+from exactols.tables.header import Row
 from exactols.tables.names import column_phrase, listed
 from exactols.tables.table import Categories, Indices, Table
 from exactols.tables.texts import Texts
@@ -24,11 +25,13 @@ _SUMMARY = re.compile(
     r"(?:mean|average|avg\.?|median|std\.? ?dev\.?|mittelwert|moyenne):?", re.IGNORECASE
 )
 _TOTAL_INITIALS = np.frombuffer(b" tsgciTSGCI\xce\xe2", np.uint8)
-_FOOT_ROWS = 3
 
-# A last row can equal the sum of a few others by chance, as in 1, 2, 3.
+FOOT_ROWS = 3
+
+# A last row can equal the sum of the others by chance: in 1, 2, 3, or in small signed integers.
 _FEWEST_COLUMNS = 2
 _FEWEST_ADDENDS = 4
+_FEWEST_BITS = 16
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class Tally:
     """Of one column in one block."""
 
     total: Fraction
-    nonzero: int
     last: Fraction
+    nonzero: int
+    is_signed: bool
+    bits: int
 
 
 @dataclass(frozen=True)
@@ -58,15 +63,19 @@ def check_first_column(name: str, cells: Texts, row_numbers: Indices) -> None:
         raise _labelled(int(row_numbers[row]), name, cells.item(row))
 
 
-def check_foot(columns: Sequence[tuple[str, Texts]], row_numbers: Indices) -> None:
-    """Refuse any of the last rows that some cell calls a total or a mean."""
-    for row in range(max(len(row_numbers) - _FOOT_ROWS, 1), len(row_numbers)):
-        for position, (name, cells) in enumerate(columns):
-            cell = cells.item(row).strip()
-            # "Average" is also a rating, but then it recurs, or is not in the first column.
-            is_summary = not position and _SUMMARY.fullmatch(cell)
-            if _TOTAL.fullmatch(cell) or (is_summary and cell not in cells[:row].distinct()[1]):
-                raise _labelled(int(row_numbers[row]), name, cell)
+def check_foot(
+    names: Sequence[str], foot: Sequence[Row], first_column: Texts, row_numbers: Indices
+) -> None:
+    """Refuse any of the last `FOOT_ROWS` rows that some cell calls a total or a mean."""
+    for position, row in enumerate(foot, len(row_numbers) - len(foot)):
+        number, label = int(row_numbers[position]), first_column.item(position)
+        # "Average" is also a rating, but then it recurs, or is not in the first column.
+        is_summary = position > 1 and _SUMMARY.fullmatch(label.strip())
+        if is_summary and label not in first_column[:position].distinct()[1]:
+            raise _labelled(number, names[0], label)
+        for name, cell in zip(names, row, strict=False):
+            if _TOTAL.fullmatch(cell.strip()):
+                raise _labelled(number, name, cell)
 
 
 def sums_of(table: Table) -> Sums | None:
@@ -88,26 +97,34 @@ def check_sums(blocks: Sequence[Sums | None]) -> None:
     present = [block for block in blocks if block]
     if not present:
         return
-    summed = []
+    summed: dict[str, list[Tally]] = {}
     for name, final in present[-1].tallies.items():
         tallies = [block.tallies[name] for block in present if name in block.tallies]
         if sum(tally.total for tally in tallies) != 2 * final.last:
             return
         if final.last and sum(tally.nonzero for tally in tallies) > _FEWEST_ADDENDS:
-            summed.append(name)
-    if len(summed) >= _FEWEST_COLUMNS:
+            summed[name] = tallies
+    all_signed = all(any(tally.is_signed for tally in column) for column in summed.values())
+    bits = sum(max(tally.bits for tally in column) for column in summed.values())
+    if len(summed) >= _FEWEST_COLUMNS and (bits >= _FEWEST_BITS or not all_signed):
         row = present[-1].last_row
         raise DataError(
-            f"Row {row} looks like a row of totals: in {listed(summed)} it is the sum of the rows "
-            f"above. {_advice(row)}"
+            f"Row {row} looks like a row of totals: in {listed([*summed])} it is the sum of the "
+            f"rows above. {_advice(row)}"
         )
 
 
 def _tally(column: Column, start: int) -> Tally:
     own = column[start:]
     assert isinstance(own, Column)
-    nonzero = max(int(np.count_nonzero(part.mantissas)) for part in own.parts) + len(own.outliers)
-    return Tally(own.sum().fractions()[0], nonzero, own[-1:].fractions()[0])
+    part = own.parts[0]
+    return Tally(
+        total=own.sum().fractions()[0],
+        last=own[-1:].fractions()[0],
+        nonzero=int(np.count_nonzero(part.mantissas)),
+        is_signed=bool(part.mantissas.min() < 0),
+        bits=part.largest.bit_length(),
+    )
 
 
 def _labelled(row: int, name: str, cell: str) -> DataError:

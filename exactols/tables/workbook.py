@@ -21,6 +21,7 @@ from exactols.tables.options import ReadOptions
 from exactols.tables.scan import Amount, Uncalculated, objects
 from exactols.tables.source import MemorySource, Profile, Source
 from exactols.tables.stored import Stored
+from exactols.tables.table import Array
 from exactols.tables.texts import Texts
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
@@ -35,19 +36,18 @@ def workbook_source(stored: Stored, options: ReadOptions) -> Source:
     body = [row for row in rows[header.start :] if any(map(_is_filled, row))][: options.last_row]
     if not body:
         raise DataError(NO_ROWS)
-    columns = [
-        objects(row[at] if at < len(row) else None for row in body) for at in range(header.width)
-    ]
+
+    def column(position: int) -> Array:
+        return objects(row[position] if position < len(row) else None for row in body)
+
     row_numbers = numbered(0, len(body))
-    if not options.keep_totals:
-        words = [
-            (name, Texts.of([cell if isinstance(cell, str) else "" for cell in column]))
-            for name, column in zip(header.fields, columns, strict=False)
-        ]
-        totals.check_first_column(*words[0], row_numbers)
-        totals.check_foot(words, row_numbers)
     profile = Profile(tuple(header.positions), (*notes, *header.notes), may_hold_totals=True)
-    return MemorySource(profile, options, lambda name: columns[header.positions[name]], row_numbers)
+    if not options.keep_totals:
+        first_column = Texts.of([*map(_shown, column(0))])
+        foot = [[*map(_shown, row)] for row in body[-totals.FOOT_ROWS :]]
+        totals.check_first_column(header.fields[0], first_column, row_numbers)
+        totals.check_foot(header.fields, foot, first_column, row_numbers)
+    return MemorySource(profile, options, lambda name: column(header.positions[name]), row_numbers)
 
 
 def _read_sheet(stored: Stored, options: ReadOptions) -> tuple[list[list[object]], list[str]]:

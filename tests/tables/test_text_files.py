@@ -85,6 +85,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(style):
         ("Title\nname,2019,2020\na,1,2\n", {"name": ["a"], "2019": [1], "2020": [2]}),
         ('"a\nb",t\n1,"say ""c"",\nd"\n2,5" e\n', {"a b": [1, 2], "t": ['say "c",\nd', '5" e']}),
         ("g,h\na,b\nc,d\ne,f\n", {"g": ["a", "c", "e"], "h": ["b", "d", "f"]}),
+        ("x,y,,\n1,2,,checked\n", {"x": [1], "y": [2]}),
         (",x\na,1\nb,2\n", {"x": [1, 2]}),
     ],
 )
@@ -113,6 +114,7 @@ def test_other_columns_decide_a_number_that_reads_two_ways():
             "x,y\n1\n2,3,4\n",
             "Row 1 has 1 field, but the header has 2: there is none for column `y`",
         ),
+        ("x,y,\n1,2,5\n2,3,5\n", "Row 1 has 3 fields, but the header has 2"),
         ("x y z\n1 2 3\n4 5\n", "Row 2 has 2 fields"),
         ("|x|y|\n|-|-|\n|1|2|\n|3|\n", "Row 2 has 1 field"),
         ("x,y\n1,2\n3,4\nSource: none\n", "--last-row 2"),
@@ -129,6 +131,7 @@ def test_other_columns_decide_a_number_that_reads_two_ways():
         ("y,g\n1,a\n2,b\n3,SUM\n", "Row 3, column `g`: 'SUM' marks a row of totals"),
         ("g,y\na,1\nb,3\nMean,2\n", "Row 3, column `g`: 'Mean' marks a row of totals or means"),
         ("x,y\n1,2\n2,3\n3,5\n4,1.5\n10,11.5\n", "Row 5 looks like a row of totals"),
+        ("x,y\n-1.25,2\n2,-3.75\n3,5\n4,1.5\n7.75,4.75\n", "Row 5 looks like a row of totals"),
         ("x,y\n", "no rows"),
         ("", "it is empty"),
         (" \n\n", "it is empty"),
@@ -144,6 +147,7 @@ def test_refusals(text, message):
 
 def test_rows_that_only_resemble_totals_are_data():
     assert read("x,y\n1,2\n2,4\n3,6\n")["y"] == [2, 4, 6]
+    assert read("x,y\n-2,3\n-1,-4\n1,1\n3,2\n1,2\n")["y"] == [3, -4, 1, 2, 2]
     assert read("g,y\nAverage,1\nGood,2\nAverage,3\n")["y"] == [1, 2, 3]
     assert read("g,y\nSummer,1\nTotality,2\n")["y"] == [1, 2]
 
