@@ -8,9 +8,9 @@ from typing import TypeVar
 from exactols.arithmetic.lazy import Lazy, as_lazy
 from exactols.design import derivatives, dimensions, scaling
 from exactols.design.cells import Cells, Context
-from exactols.design.coding import Coding, code
+from exactols.design.coding import Coding, Recipe, code
 from exactols.design.evaluation import Value
-from exactols.design.nodes import Name
+from exactols.design.nodes import Name, Node
 from exactols.design.plan import Plan, columns_in, columns_read, make_plan
 from exactols.design.rows import Rows, make_rows, recode
 from exactols.design.selection import Dropped, Selection, require_rows, select
@@ -73,11 +73,16 @@ class Design:
     @cached_property
     def terms(self) -> tuple[str, ...]:
         """The names of the columns."""
-        return tuple(recipe.name for recipe in self._coding.recipes)
+        return tuple(recipe.name for recipe in self.recipes)
 
     @property
     def has_intercept(self) -> bool:
         return self._plan.has_intercept
+
+    @property
+    def cluster(self) -> str | None:
+        """The data column that holds the clusters."""
+        return self._plan.cluster.name if self._plan.cluster else None
 
     @property
     def groups(self) -> Mapping[str, tuple[int, ...]]:
@@ -109,16 +114,29 @@ class Design:
         """The levels of each category, the reference level first."""
         return {self._plan.factors[i].name: levels for i, levels in self._coding.levels.items()}
 
+    @property
+    def response_node(self) -> Node:
+        """The response as an expression on the data's columns."""
+        return self._plan.response
+
+    @property
+    def recipes(self) -> tuple[Recipe, ...]:
+        """What each column is a product of."""
+        return self._coding.recipes
+
+    def level_of(self, dummy: tuple[int, int]) -> tuple[str, str]:
+        """The category and the level that one of a recipe's dummies stands for."""
+        factor, level = dummy
+        return self._plan.factors[factor].name, self._coding.levels[factor][level]
+
     def rebuilt(self, source: Source | None = None, *, cluster: str | None = None) -> "Design":
         """The same model on other data or with other clusters, in the data's own units."""
-        if cluster is None and self._plan.cluster:
-            cluster = self._plan.cluster.name
         return build_design(
             self.formula,
             source or self.source,
             weights=self.weights,
             subset=self.subset,
-            cluster=cluster,
+            cluster=cluster or self.cluster,
         )
 
     def rows(self) -> Rows:
@@ -179,7 +197,7 @@ class Design:
         """The same model with data columns multiplied by factors, if it is the same model."""
         scales = {self.source.resolve(name): factor for name, factor in factors.items()}
         scaler = scaling.Scaler(scales, self._plan, self._scanner.text_columns())
-        terms = [as_lazy(scaler.of_column(recipe)) for recipe in self._coding.recipes]
+        terms = [as_lazy(scaler.of_column(recipe)) for recipe in self.recipes]
         response, weights = scaler.of(self._plan.response), scaler.of_weights()
         design = replace(self, _context=scaler.applied_to(self._context))
         return Rescaling(design, terms, as_lazy(response), as_lazy(weights))
@@ -187,7 +205,7 @@ class Design:
     def units(self, column_units: Mapping[str, Unit]) -> tuple[list[Unit | None], Unit | None]:
         """The unit of each column and of the response. None is for a mixture, like `USD + kg`."""
         units = {self.source.resolve(name): unit for name, unit in column_units.items()}
-        terms = [dimensions.of_product(x.numbers, units) for x in self._coding.recipes]
+        terms = [dimensions.of_product(x.numbers, units) for x in self.recipes]
         return terms, dimensions.of(self._plan.response, units)
 
     def _predictor(self, name: str) -> str:

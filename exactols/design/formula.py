@@ -72,7 +72,7 @@ class _Expander:
             case Literal(value) if value in (0, 1):
                 self.has_intercept = (value == 1) == adding
                 return []
-            case Name("."):
+            case Name(".") if "." not in self._others:
                 self._spend(len(self._others))
                 return self._dot
             case Name() | Call():

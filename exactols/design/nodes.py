@@ -54,6 +54,8 @@ class Call:
 
     @cached_property
     def text(self) -> str:
+        if self.function == "pi" and not self.arguments:
+            return "pi"  # Once names are bound to columns, the constant is held as a call.
         return f"{self.function}({','.join(argument.text for argument in self.arguments)})"
 
 

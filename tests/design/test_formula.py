@@ -59,6 +59,8 @@ def test_description():
     assert built.groups == {"g": (1, 2), "poly(x,2,raw=TRUE)": (3, 4)}
     assert built.variables == ("y", "g", "x", "z")
     assert built.predictors == ("g", "x")
+    assert built.level_of(*built.recipes[2].dummies) == ("g", "c")
+    assert (built.response_node.text, built.cluster) == ("I(y/2)", None)
     assert built.levels == {"g": ("a", "b", "c")}
     assert built.rows().response.fractions() == fractions("3/2 1/2 2 1/2 5/2 9/2")
 
@@ -103,6 +105,10 @@ def test_expressions_that_only_resemble_a_name_are_read():
         "I(dose-mg)": [-4, -1],
         "I(dose^2)": [1, 4],
     }
+
+
+def test_a_column_called_dot_is_not_every_column():
+    assert design("y ~ `.`", {"y": [1, 2], ".": [3, 4], "w": [1, 1]}).terms == ("Intercept", ".")
 
 
 def test_a_column_called_pi_wins_over_the_constant():
