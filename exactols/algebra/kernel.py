@@ -14,9 +14,10 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from exactols.algebra.limbs import LIMB_BITS, Limbs, plan_limbs
+from exactols.algebra.limbs import Limbs, plan_limbs
 from exactols.arithmetic import arrays
 from exactols.arithmetic.arrays import Objects
+from exactols.arithmetic.digits import DIGIT_BITS
 from exactols.arithmetic.float_balls import Doubles
 from exactols.arithmetic.parts import DOUBLE_BITS, Mantissas, Part
 
@@ -133,7 +134,7 @@ class _Accumulator:
 def _join_limbs(limb_gram: Objects, plans: list[Limbs]) -> Objects:
     if len(limb_gram) == len(plans):
         return limb_gram
-    places = [1 << (LIMB_BITS * k) for plan in plans for k in range(plan.count)]
+    places = [1 << (DIGIT_BITS * k) for plan in plans for k in range(plan.count)]
     return combine(limb_gram, arrays.from_entries(places), [plan.count for plan in plans])
 
 

@@ -7,17 +7,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from exactols.arithmetic import digits
+from exactols.arithmetic.digits import DIGIT_BITS, LARGEST_DIGIT, digit_count
 from exactols.arithmetic.float_balls import Doubles
 from exactols.arithmetic.parts import Mantissas, Part, binary_digits
 
-LIMB_BITS = 22
-"""Limbs are digits in base 2²², taken between −2²¹ and 2²¹."""
-
-_HALF = 1 << (LIMB_BITS - 1)
 _SAMPLE_ROWS = 1_024
 _MISFITS_PER_SAMPLE = 4  # A further limb for every row costs more than a second pass over these.
 _SAFE_EXPONENT = 900  # Within this, scaling a limb neither overflows nor underflows.
-_WORD_LIMBS = 2  # Limbs that are taken from Python integers at a time, through an int64.
 
 
 class Limbs(Protocol):
@@ -40,12 +37,9 @@ def plan_limbs(column: Mantissas, sample: bool) -> Limbs:
     if column.dtype.kind == "f":
         return _plan_doubles(column, sample)
     largest = 128 if column.itemsize == 1 else Part(column, Fraction(1)).largest
-    return _IntegerLimbs(column, _count(largest.bit_length()), min(max(largest, 1), _HALF))
-
-
-def _count(bits: int) -> int:
-    """The top limb holds 21 bits and a sign, and each of the others 22."""
-    return bits // LIMB_BITS + 1
+    return _IntegerLimbs(
+        column, digit_count(largest.bit_length()), min(max(largest, 1), LARGEST_DIGIT)
+    )
 
 
 @dataclass(frozen=True)
@@ -60,24 +54,7 @@ class _IntegerLimbs:
         if self.count == 1:
             out[0] = self.column[rows]
             return
-        digits = _digits(self.column[rows], self.count)
-        carry: NDArray[np.int64] | int = 0
-        for position, digit in enumerate(digits[:-1]):
-            raw = digit + carry
-            carry = (raw + _HALF) >> LIMB_BITS
-            out[position] = raw - (carry << LIMB_BITS)
-        out[-1] = digits[-1] + carry
-
-
-def _digits(integers: Mantissas, count: int) -> list[NDArray[np.int64]]:
-    """Return digits in base 2²², lowest first, of which only the last has a sign."""
-    if integers.dtype == object and count > _WORD_LIMBS:
-        word_bits = _WORD_LIMBS * LIMB_BITS
-        low = _digits(integers & ((1 << word_bits) - 1), _WORD_LIMBS)
-        return low + _digits(integers >> word_bits, count - _WORD_LIMBS)
-    wide = integers.astype(np.int64)
-    shifted = [wide >> (LIMB_BITS * position) for position in range(count)]
-    return [digit & (2 * _HALF - 1) for digit in shifted[:-1]] + shifted[-1:]
+        out[:] = digits.split(self.column[rows], self.count)
 
 
 @dataclass(frozen=True)
@@ -85,22 +62,22 @@ class _DoubleLimbs:
     column: Mantissas
     count: int
     exponent: int
-    largest = _HALF
+    largest = LARGEST_DIGIT
 
     @property
     def fits_doubles(self) -> bool:
-        return -_SAFE_EXPONENT < self.exponent < _SAFE_EXPONENT - self.count * LIMB_BITS
+        return -_SAFE_EXPONENT < self.exponent < _SAFE_EXPONENT - self.count * DIGIT_BITS
 
     def cut(self, rows: slice, out: Doubles, is_misfit: NDArray[np.bool_]) -> None:
         """Scaling by 2ᵏ is exact, and so is taking from a double a rounding of itself."""
         remainder, taken = self.column[rows], np.empty(out.shape[1])
         with np.errstate(all="ignore"):
             for position in reversed(range(self.count)):
-                limb, unit = out[position], 2.0 ** (self.exponent + LIMB_BITS * position)
+                limb, unit = out[position], 2.0 ** (self.exponent + DIGIT_BITS * position)
                 np.rint(np.multiply(remainder, 1 / unit, out=limb), out=limb)
                 remainder = remainder - np.multiply(limb, unit, out=taken)
         is_misfit |= remainder != 0
-        is_misfit |= np.abs(out[-1], out=taken) > _HALF
+        is_misfit |= np.abs(out[-1], out=taken) > LARGEST_DIGIT
 
 
 def _plan_doubles(column: Mantissas, sample: bool) -> _DoubleLimbs:
@@ -113,5 +90,5 @@ def _plan_doubles(column: Mantissas, sample: bool) -> _DoubleLimbs:
     spared = _MISFITS_PER_SAMPLE if is_sampled and len(seen) > _SAMPLE_ROWS // 8 else 0
     top = int(np.sort(np.frexp(seen)[1])[-1 - spared]) + is_sampled
     bottom = int(np.sort(binary_digits(seen)[1])[spared])
-    count = _count(top - bottom)
-    return _DoubleLimbs(column, count, top + 1 - count * LIMB_BITS)
+    count = digit_count(top - bottom)
+    return _DoubleLimbs(column, count, top + 1 - count * DIGIT_BITS)

@@ -79,12 +79,13 @@ class Column(Lazy):
         return sum(shares, start=self.outliers.get(row, Fraction(0)))
 
     def _with_cells(
-        self, part: Part, rows: Iterable[int], cell: Callable[[int], Fraction]
+        self, shares: list[Part], rows: Iterable[int], cell: Callable[[int], Fraction]
     ) -> "Column":
-        """Finish a result, in whose new `part` these rows are wrong because of outliers."""
+        """Finish a result, in whose new parts these rows are wrong because of outliers."""
         outliers = {row: cell(row) for row in rows}
-        part.mantissas[list(outliers)] = 0
-        return Column([part], outliers)
+        for part in shares:
+            part.mantissas[list(outliers)] = 0
+        return Column(shares, outliers)
 
     def _as_column(self, other: Operand) -> "Column | None":
         if isinstance(other, Column):
@@ -105,18 +106,18 @@ class Column(Lazy):
     def __add__(self, other: Operand) -> Lazy:
         if (addend := self._as_column(other)) is None:
             return super().__add__(other)
-        part = parts.add(self.parts + addend.parts)
+        shares = parts.add(self.parts + addend.parts)
         rows = {*self.outliers, *addend.outliers}
-        return self._with_cells(part, rows, lambda row: self._cell(row) + addend._cell(row))
+        return self._with_cells(shares, rows, lambda row: self._cell(row) + addend._cell(row))
 
     def __sub__(self, other: Operand) -> Lazy:
         return self + -other
 
     def __mul__(self, other: Operand) -> Lazy:
         if isinstance(other, Column):
-            part = parts.multiply(parts.add(self.parts), parts.add(other.parts))
+            shares = parts.multiply(self.parts, other.parts)
             rows = {*self.outliers, *other.outliers}
-            return self._with_cells(part, rows, lambda row: self._cell(row) * other._cell(row))
+            return self._with_cells(shares, rows, lambda row: self._cell(row) * other._cell(row))
         if (factor := _rational_scalar(other)) is None:
             return super().__mul__(other)
         return Column(
@@ -144,17 +145,11 @@ class Column(Lazy):
     def __abs__(self) -> Lazy:
         return self * Column.integers(self.signs())
 
-    def __pow__(self, exponent: int) -> Lazy:
-        if exponent <= 1:
-            ones = Column.full(len(self), 1)
-            return self if exponent == 1 else ones / self**-exponent if exponent else ones
-        even_part = (self * self) ** (exponent // 2)
-        return self * even_part if exponent % 2 else even_part
-
     def signs(self, *, strict: bool = True) -> NDArray[np.int8]:
-        part = self.parts[0] if len(self.parts) == 1 else parts.add(self.parts)
-        signs = (part.mantissas > 0).astype(np.int8) - (part.mantissas < 0)
-        signs *= _sign(part.scale)
+        signs = np.zeros(len(self), np.int8)
+        for part in self.parts if len(self.parts) == 1 else parts.add(self.parts):
+            own = (part.mantissas > 0).astype(np.int8) - (part.mantissas < 0)
+            signs = np.where(own, own * _sign(part.scale), signs)
         signs[list(self.outliers)] = [_sign(self._cell(row)) for row in self.outliers]
         return signs
 
@@ -207,7 +202,7 @@ def _evaluator(shares: list[Part], outliers: Mapping[int, Fraction]) -> Callable
 
 
 def _cells(shares: list[Part], outliers: Mapping[int, Fraction], number: Any) -> Value:
-    part = parts.add(shares)
+    part = parts.merged(shares)
     cells = part.mantissas.astype(object) * number(to_fmpq(part.scale))
     for row, value in outliers.items():
         cells[row] += to_fmpq(value)

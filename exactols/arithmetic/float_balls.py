@@ -112,13 +112,6 @@ class FloatBalls:
     def __rtruediv__(self, other: Any) -> "FloatBalls":
         return FloatBalls.of(other) / self
 
-    def __pow__(self, exponent: int) -> "FloatBalls":
-        """Raise to a positive power by repeated squaring."""
-        if exponent == 1:
-            return self
-        even_part = (self * self) ** (exponent // 2)
-        return self * even_part if exponent % 2 else even_part
-
     def times_matrix(self, other: "FloatBalls") -> "FloatBalls":
         error = _summation_error(len(other.mid))
         size = np.abs(other.mid)

@@ -33,7 +33,7 @@ def elementwise(
             return of_float_balls(value)
         return FloatBalls.of(arrays.each(of_ball, value))
 
-    return Lazy(operation, [argument], argument.shape, kind=kind)
+    return argument.each(operation, kind)
 
 
 def _rational_only_at(point: int, result: int) -> Callable[[Exact], Exact]:

@@ -50,6 +50,7 @@ class Lazy:
     """
 
     __slots__ = (
+        "_by_row",
         "_operands",
         "_operation",
         "_values",
@@ -70,8 +71,14 @@ class Lazy:
         kind: Kind = Kind.RATIONAL,
         bits: int = 1,
         denominators: int | None = None,
+        by_row: Sequence[int] = (),
     ) -> None:
-        """`operation` takes the operands' values or, if there are none, the precision."""
+        """`operation` takes the operands' values or, if there are none, the precision.
+
+        `by_row` lists the operands, by position, of which each row of the result needs only
+        the same row.
+        """
+        self._by_row = by_row
         self._operation = operation
         self._operands = operands
         self._values: dict[int, Value] = {}
@@ -158,13 +165,33 @@ class Lazy:
             shape = self.shape[1:]
         else:
             shape = np.broadcast_to(0, self.shape)[index].shape
-        return Lazy(operator.itemgetter(index), [self], shape)
+        keeps_rows = type(index) is tuple and type(index[0]) is slice and index[0] == slice(None)
+        return Lazy(operator.itemgetter(index), [self], shape, by_row=[0] * keeps_rows)
+
+    def rows(self, block: slice) -> "Lazy":
+        """Return `self[block]`, computed from those rows of the data alone where that can be."""
+        cut: dict[int, Lazy] = {}
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            sources = [node._operands[i] for i in node._by_row]
+            if missing := [source for source in sources if id(source) not in cut]:
+                pending += [node, *missing]
+            elif id(node) not in cut:
+                cut[id(node)] = node._on_rows(cut) if sources else node[block]
+        return cut[id(self)]
+
+    def _on_rows(self, cut: dict[int, "Lazy"]) -> "Lazy":
+        operands = [cut[id(o)] if i in self._by_row else o for i, o in enumerate(self._operands)]
+        shape = (len(operands[self._by_row[0]]), *self.shape[1:])
+        return Lazy(self._operation, operands, shape, kind=self.kind, bits=self.bits)
 
     def _combine(self, operation: Callable[[Value, Value], Value], other: Operand) -> "Lazy":
         operand = as_lazy(other)
         shapes = {self.shape, operand.shape} - {()}
         shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=())
-        return Lazy(operation, [self, operand], shape)
+        by_row = [i for i, o in enumerate((self, operand)) if _has_rows_of(o.shape, shape)]
+        return Lazy(operation, [self, operand], shape, by_row=by_row)
 
     def __add__(self, other: Operand) -> "Lazy":
         return self._combine(operator.add, other)
@@ -195,25 +222,33 @@ class Lazy:
         return as_lazy(other) / self
 
     def __neg__(self) -> "Lazy":
-        return Lazy(operator.neg, [self], self.shape)
+        return self.each(operator.neg)
 
     def __abs__(self) -> "Lazy":
-        return Lazy(abs, [self], self.shape)
+        return self.each(abs)
+
+    def each(self, operation: Callable[[Value], Value], kind: Kind = Kind.RATIONAL) -> "Lazy":
+        """Apply an operation that takes each entry by itself."""
+        return Lazy(operation, [self], self.shape, kind=kind, by_row=[0] * bool(self.shape))
 
     def __pow__(self, exponent: int) -> "Lazy":
-        if exponent <= 0:
-            return 1 / self**-exponent if exponent else constant(np.ones(self.shape, int))
-        return Lazy(lambda value: value**exponent, [self], self.shape, bits=self.bits * exponent)
+        """Multiply by repeated squaring: Arb's own power of a ball around 0 is NaN."""
+        if exponent <= 1:
+            return self if exponent == 1 else 1 / self**-exponent if exponent else self * 0 + 1
+        square = self * self
+        square.bits = max(square.bits, 2 * self.bits)
+        even_part = square ** (exponent // 2)
+        return self * even_part if exponent % 2 else even_part
 
     def __matmul__(self, other: "Lazy") -> "Lazy":
         if len(other.shape) == 1:
-            return (self @ other[:, None])[..., 0] if self.shape[1:] else (self * other).sum()
+            return (self @ other[:, None])[:, 0] if self.shape[1:] else (self * other).sum()
         if len(self.shape) == 1:
             return (self[None, :] @ other)[0]
         shape = (len(self), other.shape[1])
         if not len(other):
             return constant(np.zeros(shape, int))
-        return Lazy(arrays.matrix_product, [self, other], shape)
+        return Lazy(arrays.matrix_product, [self, other], shape, by_row=[0])
 
     @property
     def T(self) -> "Lazy":
@@ -228,6 +263,12 @@ class Lazy:
             return constant(0)
         return Lazy(arrays.total, [self], (), bits=self.bits * self.denominators)
 
+    def row_sums(self) -> "Lazy":
+        """Add up each row of a matrix that has at least one column."""
+        sums = self.add_up(lambda values: values.sum(axis=1), self.shape[:1], self.shape[1])
+        sums._by_row = [0]
+        return sums
+
     def add_up(self, adder: Callable[[Any], Any], shape: Shape, count: int) -> "Lazy":
         """Apply a NumPy function whose results are plain sums of 1 to `count` entries each."""
 
@@ -241,6 +282,10 @@ class Lazy:
         if size < LONG or self.kind is Kind.SYMBOLIC:
             return size
         return len(np.unique(FloatBalls.of(self.at(QUICK)).mid))
+
+
+def _has_rows_of(operand: Shape, result: Shape) -> bool:
+    return bool(result) and len(operand) == len(result) and operand[0] == result[0]
 
 
 def known(value: Value, kind: Kind = Kind.RATIONAL, *, bits: int | None = None) -> Lazy:
@@ -279,5 +324,6 @@ def stack(parts: Sequence[Lazy]) -> Lazy:
     """Join along a new last axis: scalars into a vector, or columns into a matrix."""
     if not parts:
         return constant([])
+    operation = partial(arrays.rearrange, lambda *values: np.array(values).T)
     shape = (*parts[0].shape, len(parts))
-    return joined(lambda values: np.array(values).T, parts, shape)
+    return Lazy(operation, parts, shape, by_row=range(len(parts)) if parts[0].shape else ())

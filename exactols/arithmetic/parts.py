@@ -3,16 +3,21 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import gcd, lcm
+from math import gcd, inf, lcm
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactols.arithmetic import digits
+from exactols.arithmetic.digits import Digits
+
 Mantissas: TypeAlias = NDArray[Any]
 """Signed integers of any width, Python integers as objects, or finite doubles."""
 
 DOUBLE_BITS = 53
+_MOST_DIGIT_BITS = 700
+_FEWEST_DIGIT_ROWS = 500
 _INTEGER_TYPES = ((7, np.int8), (15, np.int16), (31, np.int32), (63, np.int64))
 
 
@@ -75,15 +80,59 @@ def on_one_scale(parts: list[Part]) -> tuple[list[Mantissas], Fraction]:
     return [part.mantissas.astype(dtype, copy=False) * k for part, k in multiples], scale
 
 
-def add(parts: list[Part]) -> Part:
+def merged(parts: list[Part]) -> Part:
+    """Return the sum as one part, of Python integers if need be."""
     if len(parts) == 1:
         return parts[0].as_integers()
     mantissas, scale = on_one_scale(parts)
     return Part(sum(mantissas[1:], start=mantissas[0]), scale)
 
 
-def multiply(left: Part, right: Part) -> Part:
-    """Multiply parts that have integer mantissas."""
-    dtype = _type_for(max(left.largest, 1) * max(right.largest, 1))
-    product = left.mantissas.astype(dtype, copy=False) * right.mantissas.astype(dtype, copy=False)
-    return Part(product, left.scale * right.scale)
+def add(parts: list[Part]) -> list[Part]:
+    """Return the sum as parts, lowest first, each of which outweighs all those before it."""
+    return (
+        _from_digits(*_digits(parts)) if _needs_digits(_sum_bits(parts), parts) else [merged(parts)]
+    )
+
+
+def multiply(left: list[Part], right: list[Part]) -> list[Part]:
+    if _needs_digits(_sum_bits(left) + _sum_bits(right), left + right):
+        (left_digits, left_scale), (right_digits, right_scale) = _digits(left), _digits(right)
+        product = digits.sum_of_products([(left_digits, right_digits)])
+        return _from_digits(product, left_scale * right_scale)
+    a, b = merged(left), merged(right)
+    dtype = _type_for(max(a.largest, 1) * max(b.largest, 1))
+    mantissas = a.mantissas.astype(dtype, copy=False) * b.mantissas.astype(dtype, copy=False)
+    return [Part(mantissas, a.scale * b.scale)]
+
+
+def _sum_bits(parts: list[Part]) -> float:
+    """Bound the bits of the sum's mantissas, if all parts are of machine integers."""
+    if any(part.mantissas.dtype.kind != "i" for part in parts):
+        return inf
+    if len(parts) == 1:
+        return parts[0].largest.bit_length()
+    scale = common_scale([part.scale for part in parts])
+    return sum(max(p.largest, 1) * abs(int(p.scale / scale)) for p in parts).bit_length()
+
+
+def _needs_digits(bits: float, parts: list[Part]) -> bool:
+    """Between int64 and very long numbers, arrays of digits beat arrays of Python integers."""
+    return 63 < bits <= _MOST_DIGIT_BITS and len(parts[0].mantissas) >= _FEWEST_DIGIT_ROWS
+
+
+def _digits(parts: list[Part]) -> tuple[Digits, Fraction]:
+    def split(part: Part) -> Digits:
+        return digits.split(part.mantissas, digits.digit_count(part.largest.bit_length()))
+
+    scale = common_scale([part.scale for part in parts])
+    multiples = [Part(np.array([int(part.scale / scale)], object), scale) for part in parts]
+    pairs = [(split(part), split(k)) for part, k in zip(parts, multiples, strict=True)]
+    return digits.sum_of_products(pairs), scale
+
+
+def _from_digits(values: Digits, scale: Fraction) -> list[Part]:
+    return [
+        Part(digit.astype(np.int32), scale * 2 ** (digits.DIGIT_BITS * position))
+        for position, digit in enumerate(values)
+    ]

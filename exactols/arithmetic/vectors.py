@@ -10,14 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactols.arithmetic.display import to_json
+from exactols.arithmetic.display import has_letters, significant
+from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.formatting import DEFAULT_DIGITS
 from exactols.arithmetic.lazy import LONG, Kind, Lazy
 from exactols.arithmetic.numbers import Number, Undefined, number
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.rounding import check_digits
-from exactols.errors import UndefinedError, UnknownNameError, did_you_mean
+from exactols.errors import UndecidedError, UndefinedError, UnknownNameError, did_you_mean
 
 Labels: TypeAlias = Sequence[str] | NDArray[np.int64]
 """Names of terms, or the data's own row numbers."""
@@ -29,6 +30,7 @@ NO_GAPS: Gaps = MappingProxyType({})
 
 _SHOWN_ENTRIES = 20
 _DOUBLE_DIGITS = 12
+_BLOCK_ROWS = 1_024
 
 
 def position_of(key: str | int, labels: Labels) -> int:
@@ -55,6 +57,7 @@ class Vector:
         self.lazy = values
         self.gaps = gaps
         self._labels = labels
+        self._blocks: dict[int, Lazy] = {}
 
     @cached_property
     def labels(self) -> list[Any]:
@@ -74,13 +77,25 @@ class Vector:
         if isinstance(key, slice):
             return [self[position] for position in range(len(self))[key]]
         position = position_of(key, self._labels)
-        return self.gaps[position] if position in self.gaps else number(self.lazy[position])
+        if position in self.gaps:
+            return self.gaps[position]
+        block, offset = divmod(position, _BLOCK_ROWS)
+        return number(self._block(block)[offset])
+
+    def _block(self, index: int) -> Lazy:
+        """A long vector is worked out in blocks, so that one hard row does not cost a million."""
+        if len(self) <= _BLOCK_ROWS:
+            return self.lazy
+        if index not in self._blocks:
+            rows = slice(index * _BLOCK_ROWS, (index + 1) * _BLOCK_ROWS)
+            self._blocks[index] = self.lazy.rows(rows)
+        return self._blocks[index]
 
     def row(self, row_number: int) -> Number:
         """Return the value for a row of the data, numbered from 1 as in messages and claims."""
-        if row_number not in self.labels:
-            raise UnknownNameError(f"Row {row_number} is not among the rows used.")
-        return self[self.labels.index(row_number)]
+        for position in np.flatnonzero(np.asarray(self._labels) == row_number):
+            return self[int(position)]
+        raise UnknownNameError(f"Row {row_number} is not among the rows used.")
 
     def __iter__(self) -> Iterator[Number]:
         return map(self.__getitem__, range(len(self)))
@@ -123,17 +138,22 @@ class Vector:
         """Convert to the nearest doubles, with NaN where undefined, unless objects are wanted."""
         if dtype == np.dtype(object):
             return np.fromiter(self, dtype=object, count=len(self))
-        return np.array([math.nan if isinstance(v, Undefined) else float(v) for v in self], dtype)
+        if len(self.gaps) == len(self):
+            return self._with_gaps(np.empty(len(self))).astype(dtype)
+        blocks = map(self._block, range(math.ceil(len(self) / _BLOCK_ROWS)))
+        return self._with_gaps(np.concatenate(list(map(nearest_doubles, blocks)))).astype(dtype)
+
+    def _with_gaps(self, doubles: NDArray[np.float64]) -> NDArray[np.float64]:
+        for position, gap in self.gaps.items():
+            doubles[position] = math.nan if isinstance(gap, Undefined) else gap
+        return doubles
 
     def approximate(self) -> NDArray[np.float64]:
         """Return doubles that are good enough to plot, much sooner than the nearest ones."""
         balls = self._quick_balls()
         if balls is None or not balls.radius.max() <= 1e-6 * np.abs(balls.mid).max() < math.inf:
             return np.asarray(self)
-        doubles = balls.mid.copy()
-        for position, gap in self.gaps.items():
-            doubles[position] = math.nan if isinstance(gap, Undefined) else gap
-        return doubles
+        return self._with_gaps(balls.mid.copy())
 
     def decimals(self, digits: int = DEFAULT_DIGITS) -> list[str | None]:
         """Write every value to `digits` significant digits; None where there are none."""
@@ -142,9 +162,16 @@ class Vector:
         if digits <= _DOUBLE_DIGITS and (balls := self._quick_balls()) is not None:
             texts = _settled_decimals(balls, digits)
         return [
-            text if text and i not in self.gaps else to_json(self[i], digits)["decimal"]
+            text if text and i not in self.gaps else _decimal(self[i], digits)
             for i, text in enumerate(texts)
         ]
+
+
+def _decimal(value: Number, digits: int) -> str | None:
+    try:
+        return None if has_letters(value) else significant(value, digits)
+    except (UndefinedError, UndecidedError):
+        return None
 
 
 def _settled_decimals(balls: FloatBalls, digits: int) -> list[str | None]:

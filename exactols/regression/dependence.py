@@ -115,7 +115,7 @@ def conditions(fit: Results) -> list[Any]:
     matrix = fit.solution.xtx
     if fit.has_rows and fit.rank:
         free = _left_free_by_numbers(fit.projection.x)
-        matrix = free.T @ matrix @ free
+        matrix = free @ matrix @ free.T
     return symbolic.conditions(matrix.exact(), gram.exact())
 
 

@@ -84,7 +84,4 @@ class Projection:
 
 def row_products(left: Lazy, right: Lazy) -> Lazy:
     """Return the diagonal of left·rightᵀ."""
-    length, width = left.shape
-    if not width:
-        return Column.full(length, 0)
-    return (left * right).add_up(lambda products: products.sum(axis=1), (length,), width)
+    return (left * right).row_sums() if left.shape[1] else Column.full(len(left), 0)

@@ -13,7 +13,7 @@ from exactols.algebra.span import Span
 from exactols.arithmetic.lazy import Kind, Lazy, stack
 from exactols.arithmetic.numbers import Number, lazy
 from exactols.arithmetic.vectors import Vector
-from exactols.design.design import Design, build_design
+from exactols.design.design import Design
 from exactols.design.hypotheses import find_term
 from exactols.design.rows import Dropped, Rows
 from exactols.errors import OptionError, UnavailableError
@@ -278,8 +278,5 @@ class Results:
             return type(self)(self.problem, kind, confidence, self.solution, self.conversion)
         if self.conversion:
             raise OptionError("Choose the clusters first, and convert the units afterwards.")
-        old = self.design
-        design = build_design(
-            old.formula, old.source, weights=old.weights, subset=old.subset, cluster=kind.cluster
-        )
+        design = self.design.rebuilt(cluster=kind.cluster)
         return type(self)(Problem.of_rows(design, self.problem.column_units), kind, confidence)

@@ -9,7 +9,6 @@ from exactols.arithmetic import symbols
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.numbers import lazy, number
-from exactols.design.design import build_design
 from exactols.errors import UnknownNameError, did_you_mean
 from exactols.regression.problem import Problem
 from exactols.regression.results import Results
@@ -41,11 +40,7 @@ def _substituted(fit: Results, values: Mapping[str, Lazy]) -> Problem:
     table = old.table
     columns = {name: _column(column, values) for name, column in table.columns.items()}
     source = open_source(replace(table, columns=columns), old.source.options)
-    cluster = fit.covariance_kind.cluster
-    design = build_design(
-        old.formula, source, weights=old.weights, subset=old.subset, cluster=cluster
-    )
-    return Problem.of_rows(design, units)
+    return Problem.of_rows(old.rebuilt(source), units)
 
 
 def _column(column: Numbers | Categories, values: Mapping[str, Lazy]) -> Numbers | Categories:

@@ -1,0 +1,102 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactols.algebra import kernel
+from exactols.algebra.gram import Gram
+from exactols.arithmetic.columns import Column, Part
+from tests import oracle
+
+seeds = st.integers(0, 2**32)
+
+
+def stored(array):
+    return [Fraction(value) for value in array.tolist()]
+
+
+def assert_exact(*arrays):
+    columns = [Column([Part(array, Fraction(1))]) for array in arrays]
+    expected = oracle.gram([stored(array) for array in arrays])
+    assert Gram.of(columns).matrix.fractions() == [value for row in expected for value in row]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.int64])
+def test_integers_over_their_whole_range(dtype):
+    info, rng = np.iinfo(dtype), np.random.default_rng(1)
+    extremes = rng.choice(np.array([info.min, info.max], dtype), 700)
+    assert_exact(rng.integers(info.min, info.max, 700, dtype, endpoint=True), extremes)
+
+
+@pytest.mark.parametrize("bits", [20, 21, 22, 26, 27, 42, 43, 44, 52, 53, 54])
+def test_blocks_of_the_largest_values_stay_exact(bits):
+    """Odd values of one sign make every partial sum as large as it can be, with no spare bit."""
+    full = np.full(4_100, 2**bits - 1)
+    assert_exact(full, -full, full - 2 ** (bits - 1))
+
+
+@given(seeds, st.integers(1, 900))
+def test_python_integers_of_any_width(seed, bits):
+    rng = np.random.default_rng(seed)
+    wide = [(int.from_bytes(rng.bytes(120)) >> (960 - bits)) - 2 ** (bits - 1) for _ in range(210)]
+    assert_exact(np.array(wide, object), rng.integers(-9, 9, 210))
+
+
+@given(seeds, st.integers(-1074, 1000), st.sampled_from([0, 10, 200, 2000]))
+def test_doubles_across_wide_exponents(seed, lowest, spread):
+    rng = np.random.default_rng(seed)
+    exponents = rng.integers(lowest, min(lowest + spread, 1020), 210, endpoint=True)
+    assert_exact(np.ldexp(rng.uniform(-1, 1, 210), exponents), rng.normal(size=210))
+
+
+@pytest.mark.parametrize("outlier", [1e-300, 5e-324, 1e300, 1.7976931348623157e308, 1e9])
+def test_a_double_that_the_sample_misses(outlier):
+    rng = np.random.default_rng(2)
+    x, sparse = rng.normal(size=4_200), np.zeros(4_200)
+    x[1], sparse[2] = outlier, 0.1
+    assert_exact(x, sparse, np.ones(4_200))
+
+
+@given(seeds, st.integers(1, 400))
+def test_row_order_and_block_size_change_nothing(seed, chunk_rows):
+    rng = np.random.default_rng(seed)
+    arrays = [rng.normal(size=300), rng.integers(-(2**40), 2**40, 300)]
+    order = rng.permutation(300)
+
+    def gram(arrays):
+        return Gram.of([Column([Part(a, Fraction(1, 7))]) for a in arrays]).matrix.fractions()
+
+    expected = gram(arrays)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kernel, "CHUNK_ROWS", chunk_rows)
+        assert gram([array[order] for array in arrays]) == expected
+
+
+def test_sums_past_int64():
+    length, value = 2_300_000, 2**21 - 1
+    gram, _ = kernel.integer_gram([np.full(length, value, np.int32)])
+    assert gram[0, 0] == length * value**2 > 2**63
+
+
+def test_outlying_cells_and_weights():
+    x = [Fraction(i, 100) for i in range(300)]
+    x[7], x[250] = Fraction(1, 10**300), Fraction(1, 3**200)
+    y, weights = [Fraction(i * i % 17, 3) for i in range(300)], list(range(1, 301))
+    assert Column.of(x).outliers.keys() == {7, 250}
+    gram = Gram.of([Column.of(x), Column.of(y)], Column.of(weights))
+    assert gram.matrix.fractions() == [v for row in oracle.gram([x, y], weights) for v in row]
+
+
+@pytest.mark.parametrize("fault", [1.0, 2.0**40, np.nan])
+def test_the_guard_catches_and_mends_a_faulty_blas(monkeypatch, fault):
+    def faulty(block):
+        product = block @ block.T
+        product[0, 1] += fault
+        return product
+
+    monkeypatch.setattr(kernel, "_blas_product", faulty)
+    rng = np.random.default_rng(3)
+    with pytest.warns(RuntimeWarning, match="BLAS"):
+        assert_exact(rng.integers(-999, 999, 500), rng.integers(-999, 999, 500))

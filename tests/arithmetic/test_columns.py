@@ -1,0 +1,69 @@
+import operator
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactols.arithmetic.columns import Column, Part
+
+ROWS = 520
+
+
+@st.composite
+def columns(draw):
+    """A column in any of its forms, with the values that it stands for."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    parts = []
+    for kind in draw(
+        st.lists(st.sampled_from([7, 15, 31, 63, 63, "wide", "binary"]), min_size=1, max_size=2)
+    ):
+        if kind == "binary":
+            mantissas = rng.normal(size=ROWS)
+        elif kind == "wide":
+            mantissas = rng.integers(-(2**62), 2**62, ROWS).astype(object) ** 3
+        else:
+            mantissas = rng.integers(-(2**kind), 2**kind - 1, ROWS, f"int{kind + 1}")
+            mantissas[:2] = -(2**kind), 0
+        parts.append(
+            Part(
+                mantissas,
+                draw(st.sampled_from([1, -3, 7])) / Fraction(10) ** draw(st.integers(0, 20)),
+            )
+        )
+    outliers = draw(st.dictionaries(st.integers(0, ROWS - 1), st.fractions(), max_size=2))
+    values = [
+        sum(Fraction(p.mantissas.item(i)) * p.scale for p in parts) + outliers.get(i, 0)
+        for i in range(ROWS)
+    ]
+    return Column(parts, outliers), values
+
+
+@given(columns(), columns(), st.sampled_from([operator.add, operator.sub, operator.mul]))
+def test_arithmetic_equals_that_of_fractions(left, right, operation):
+    result = operation(left[0], right[0])
+    expected = list(map(operation, left[1], right[1]))
+    assert isinstance(result, Column)
+    assert result.fractions() == expected
+    assert result.signs().tolist() == [(v > 0) - (v < 0) for v in expected]
+    assert result.sum().fractions() == [sum(expected)]
+
+
+@given(columns(), st.integers(0, 5))
+def test_powers_sizes_and_rows(case, exponent):
+    column, values = case
+    assert (column**exponent).fractions() == [v**exponent for v in values]
+    assert abs(1 - column / 3)[::-7].fractions() == [abs(1 - v / 3) for v in values[::-7]]
+
+
+@given(st.lists(st.fractions() | st.integers(), max_size=30))
+def test_any_fractions_make_a_column(values):
+    assert Column.of(values).fractions() == values
+
+
+@pytest.mark.parametrize("value", [127, -128, 2**31 - 1, -(2**63), 2**63 - 1])
+def test_machine_integers_never_wrap(value):
+    column = Column.of([value] * ROWS)
+    assert set((column + column).fractions()) == {2 * value}
+    assert set((-column * column).fractions()) == {-(value**2)}

@@ -1,0 +1,63 @@
+"""Every ball in doubles must hold the true value, which Arb gives at a far higher precision."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactols.algebra.products import lazy_products
+from exactols.arithmetic import arrays, float_balls
+from exactols.arithmetic.columns import Column, Part
+from exactols.arithmetic.functions import cos, exp, log, log10, power, sqrt
+from exactols.arithmetic.lazy import LONG, constant, stack
+from exactols.arithmetic.precision import QUICK
+
+MATRIX = constant([[Fraction(1, 3), 10**9], [Fraction(-2, 7), Fraction(1, 10**9)]])
+EXPRESSIONS = {
+    "sum": lambda a, b: a / b + b / a - 2,
+    "product": lambda a, b: (1 / a) * (1 / b) ** 3,
+    "cancellation": lambda a, b: (a / b + 1) - a / b,
+    "root": lambda a, b: sqrt(a / b) + sqrt(abs(a / b - a / b)),
+    "log": lambda a, b: log(a) * log10(a / b),
+    "log near one": lambda a, b: log((a + b) / a),
+    "others": lambda a, b: exp(-1 / (1 + a)) + cos(1 / (1 + b)) + power(a, Fraction(1, 3)),
+    "total": lambda a, b: (a / b - b / a).sum(),
+    "matrix product": lambda a, b: stack([1 / a, -1 / b]) @ MATRIX,
+    "row sums": lambda a, b: stack([1 / a, -1 / b, a / b]).row_sums(),
+    "gram": lambda a, b: lazy_products([log(a), b, a / b]),
+    "weighted gram": lambda a, b: lazy_products([log(a), b], 1 / a),
+}
+
+
+def positive_column(rng, exponent):
+    return Column([Part(rng.integers(1, 10**17, LONG), Fraction(10) ** (exponent - 17))])
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+@given(
+    st.integers(0, 2**32), st.sampled_from([0, 1, -12, 150, -150, 305, -315]), st.integers(-2, 2)
+)
+def test_balls_hold_the_truth(name, seed, first_exponent, second_exponent):
+    rng = np.random.default_rng(seed)
+    a, b = positive_column(rng, first_exponent), positive_column(rng, second_exponent)
+    value = EXPRESSIONS[name](a, b)
+    quick, true = (arrays.objects(value.at(precision)).flat for precision in (QUICK, 2048))
+    assert all(not q.is_finite() or q.contains(t.mid()) for q, t in zip(quick, true, strict=True))
+
+
+@pytest.mark.parametrize("name", ["product", "log", "total", "gram", "weighted gram"])
+def test_balls_are_tight_on_ordinary_data(name):
+    rng = np.random.default_rng(0)
+    value = EXPRESSIONS[name](positive_column(rng, 3), positive_column(rng, 1))
+    assert min(ball.rel_accuracy_bits() for ball in arrays.objects(value.at(QUICK)).flat) > 36
+
+
+def test_a_faulty_blas_product_is_done_again():
+    class Faulty(np.ndarray):
+        def __matmul__(self, other):
+            return np.asarray(self) @ other + 1e-9
+
+    left, right = np.arange(6.0).reshape(3, 2), np.array([[1.0, 2.0], [3.0, 4.0]])
+    assert float_balls._product(left.view(Faulty), right).tolist() == [[3, 4], [11, 16], [19, 28]]
