@@ -71,3 +71,36 @@ FIGURES_BYTES = 20_000_000
 
 FIGURES_VARIABLES = 50
 """Variables given by their sums or means. Matrices can be as wide as any design."""
+
+EXAM_ROWS = 200
+"""Rows of a generated data set."""
+
+EXAM_PREDICTORS = 8
+"""Predictors of a generated data set."""
+
+EXAM_VARIANTS = 5_000
+"""Variants of one exam."""
+
+EXAM_QUESTIONS = 100
+"""Questions of one exam."""
+
+EXAM_PLACES = 8
+"""Decimal places that an exam can ask for."""
+
+EXAM_VALUE = 10**12
+"""The size of a range's end or of a step."""
+
+MANIFEST_BYTES = 200_000_000
+"""An exam's manifest."""
+
+DEGREES_OF_FREEDOM = 10**10
+"""Degrees of freedom that a claim gives to a distribution."""
+
+CLAIMS_BYTES = 2_000_000
+"""A claims file, or a program's pasted output."""
+
+CLAIMS = 10_000
+"""Figures in one claims file, after vectors and matrices are expanded."""
+
+CLAIMS_MODELS = 100
+"""Models in one claims file."""

@@ -1,0 +1,1 @@
+"""Data sets constructed to have tidy answers."""
