@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -44,7 +45,7 @@ class _Request:
     partial: tuple[str, ...]
     holdout: str | None
     qr: bool
-    convert: dict[str, str]
+    convert: dict[str, Any]
     substitute: dict[str, str]
     certificate: str | None
     save_moments: str | None
@@ -122,6 +123,8 @@ def command(**options: Any) -> None:
     request = _Request(**{field.name: options.pop(field.name) for field in fields(_Request)})
     _check(request)
     keywords = shared.given(options)
+    if "symbols" in keywords:
+        request = replace(request, convert=_in_letters(request.convert, keywords["symbols"]))
     as_read = exactols.fit(request.formula, request.data, **keywords)
     fit = _adjusted(as_read, request)
     sections = list(_sections(fit, request))
@@ -129,12 +132,17 @@ def command(**options: Any) -> None:
         sections.append(_comparison(fit, as_read, request, keywords))
     report = _json(fit, sections, request) if request.is_json else _document(fit, sections, request)
 
-    for text in as_read.notes:
+    for text in as_read.design.source.notes:
         shared.note(f"Note: {text}")
     if len(fit.dropped.missing) and (request.output or request.format != "text"):
         shared.note(f"Note: Left out: {fit.dropped}.")
-    _write_files(fit, request)
-    _deliver(report, request)
+    _write_files(fit, report, request)
+    if request.output:
+        return
+    if isinstance(report, Document):
+        shared.print_document(report, request.format)
+    else:
+        shared.print_json(report)
 
 
 def _check(request: _Request) -> None:
@@ -158,6 +166,14 @@ def _check(request: _Request) -> None:
         inputs=[request.data, request.holdout, *filter(_is_file, request.predict)],
         outputs=[request.output, request.plot, request.certificate, request.save_moments],
     )
+
+
+def _in_letters(targets: dict[str, str], symbols: str) -> dict[str, Any]:
+    """Read any factor of --convert that is written in the declared letters."""
+    from exactols.design.letters import cell_parser
+
+    parse = cell_parser(symbols)
+    return {name: parse(text) or text for name, text in targets.items()}
 
 
 def _adjusted(fit: Fit, request: _Request) -> Fit:
@@ -239,24 +255,21 @@ def _document(fit: Fit, sections: list[Section], request: _Request) -> Document:
     return document(blocks, (section.blocks(notation) for section in sections))
 
 
-def _write_files(fit: Fit, request: _Request) -> None:
+def _write_files(fit: Fit, report: Document | dict[str, Any], request: _Request) -> None:
     """Make everything before writing anything, so that a refusal leaves no files behind."""
-    proof = fit.certificate() if request.certificate else None
-    drawn = fit.plot(kind=request.plot_kind) if request.plot else None
-    if request.save_moments:
-        fit.moments.save(request.save_moments)
-    if proof is not None and request.certificate:
-        proof.save(request.certificate)
-    if drawn is not None and request.plot:
-        canvas.save_picture(drawn, request.plot)
-
-
-def _deliver(report: Document | dict[str, Any], request: _Request) -> None:
-    if isinstance(report, Document) and request.output:
-        output.save(report, request.output)
-    elif isinstance(report, Document):
-        shared.print_document(report, request.format)
+    contents: dict[Path, str | bytes] = {}
+    if request.output and isinstance(report, Document):
+        contents |= output.files(report, request.output)
     elif request.output:
-        write_file(request.output, json_text(report))
-    else:
-        shared.print_json(report)
+        contents[Path(request.output)] = json_text(report)
+    if request.plot:
+        drawn = fit.plot(kind=request.plot_kind)
+        contents[Path(request.plot)] = canvas.picture(drawn, canvas.picture_kind(request.plot))
+    if request.save_moments:
+        from exactols.regression.figures import figures_text
+
+        contents[Path(request.save_moments)] = figures_text(fit.moments)
+    if request.certificate:
+        fit.certificate().save(request.certificate)
+    for path, content in contents.items():
+        write_file(path, content)

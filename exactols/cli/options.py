@@ -16,13 +16,12 @@ from exactols.reports.formats.text import Terminal
 from exactols.reports.output import FORMATS, render
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Decorator = Callable[[Command], Command]
 
 NEGATIVE_VERDICT = 1
 """The exit status when a certificate, claim or solver fails."""
 
 
-def format_option(*formats: str) -> Decorator[Command]:
+def format_option(*formats: str) -> Callable[[Command], Command]:
     """Return --format with these choices, or with all five."""
     return click.option(
         "--format",
@@ -33,7 +32,7 @@ def format_option(*formats: str) -> Decorator[Command]:
     )
 
 
-def digits_option(default: int = 6) -> Decorator[Command]:
+def digits_option(default: int = 6) -> Callable[[Command], Command]:
     return click.option(
         "--digits",
         type=click.IntRange(1, limits.DIGITS),

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from exactols.reports.maths import Math, MathLike, row
+from exactols.reports.maths import Math, MathLike, Numeral, row
 
 Style = Literal["emphasis", "strong", "code", "good", "bad", "warning", "muted"]
 
@@ -190,6 +190,8 @@ def message(text: str) -> Content:
 
 def content(parts: ContentLike) -> Content:
     """Return nested inline parts as one flat tuple, without empty text."""
+    if isinstance(parts, Numeral):  # First, because a table may hold a million of them.
+        return (parts,)
     if isinstance(parts, Inline):
         return () if (parts.text if isinstance(parts, Span) else parts) == "" else (parts,)
     return tuple(inline for part in parts for inline in content(part))

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from exactols.arithmetic.display import has_letters, to_json
+from exactols.arithmetic.display import has_letters, significant, to_json
 from exactols.arithmetic.formatting import DEFAULT_DIGITS
-from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.numbers import Number, Real, Undefined
 from exactols.arithmetic.rounding import check_digits
 from exactols.arithmetic.vectors import Matrix, Vector
+from exactols.errors import UndecidedError
 from exactols.reports import numbers
 from exactols.reports.document import Bullets, ContentLike, Table, bullets, message, table
 from exactols.reports.maths import Math
@@ -17,6 +18,7 @@ from exactols.reports.maths import Math
 Values = Vector | Sequence[Number]
 
 _LONGEST_COLUMN_OF_FRACTIONS = 100
+_LONGEST_EXACT_LIST = 10_000
 _MOST_REASONS = 8
 
 
@@ -49,9 +51,10 @@ class Notation:
         ]
 
     def column(self, values: Values) -> list[Math]:
-        """Return exact values beside decimals if they are all short, or else decimals alone."""
+        """Return fractions beside decimals if they are all short, or else decimals alone."""
         is_short = len(values) <= _LONGEST_COLUMN_OF_FRACTIONS and all(
-            isinstance(x, Undefined) or numbers.exact(x) for x in values
+            isinstance(x, Undefined) or (not isinstance(x, Real) and numbers.exact(x))
+            for x in values
         )
         return list(map(self.both, values)) if is_short or self.exact else self.decimals(values)
 
@@ -60,21 +63,34 @@ class Notation:
         match value:
             case None | str() | int():
                 return value
-            case Matrix() | Vector() if _is_by_name(value):
-                labels = value.labels if isinstance(value, Vector) else value.row_labels
-                return dict(zip(labels, map(self.json, value), strict=True))
+            case Vector():
+                return _keyed(value.labels, self._json_entries(value))
+            case Matrix():
+                columns = map(value.column, range(len(value.column_labels)))
+                rows = zip(*map(self._json_entries, columns), strict=True)
+                return _keyed(value.row_labels, [_keyed(value.column_labels, row) for row in rows])
             case Mapping():
                 return {key: self.json(item) for key, item in value.items()}
-            case Matrix() | Vector() | list() | tuple():
+            case list() | tuple():
                 return list(map(self.json, value))
             case float() if math.isfinite(value):
                 return value
         return to_json(value, self.digits, self.exact)
 
+    def _json_entries(self, vector: Vector) -> list[Any]:
+        if self.exact or len(vector) <= _LONGEST_EXACT_LIST:
+            return list(map(self.json, vector))
+        return [
+            {"exact": None, "decimal": text}
+            if text and i not in vector.gaps
+            else self.json(vector[i])
+            for i, text in enumerate(vector.decimals(self.digits))
+        ]
 
-def _is_by_name(value: Vector | Matrix) -> bool:
-    labels = value.labels if isinstance(value, Vector) else value.row_labels
-    return isinstance(labels[0], str)
+
+def _keyed(labels: Sequence[Any], entries: Sequence[Any]) -> Any:
+    """Return what goes by term as a mapping, and what goes by row as a list."""
+    return dict(zip(labels, entries, strict=True)) if isinstance(labels[0], str) else entries
 
 
 def by_columns(columns: Iterable[tuple[ContentLike, Iterable[ContentLike]]]) -> Table:
@@ -103,7 +119,14 @@ def _suspects(values: Values) -> Iterable[Number]:
 
 
 def _reason(x: Number) -> str | None:
-    return None if has_letters(x) else to_json(x).get("reason")
+    if isinstance(x, Undefined):
+        return x.reason
+    try:
+        if not has_letters(x):
+            significant(x, 1)
+    except UndecidedError as error:
+        return str(error)
+    return None
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from exactols.algebra.qr import QRFit
-from exactols.arithmetic.numbers import Undefined
+from exactols.arithmetic.numbers import Number, Undefined
 from exactols.arithmetic.vectors import Vector
 from exactols.regression.hypotheses import FTest
-from exactols.regression.nested import RESIDUALS
+from exactols.regression.minimum import Minimum
 from exactols.regression.results import Results
 from exactols.reports import document as doc
 from exactols.reports import numbers
-from exactols.reports.maths import Name, Numeral, row
+from exactols.reports.maths import Math, MathLike, Name, Numeral, brackets, joined, power, row, sub
 from exactols.reports.notation import (
     Notation,
     Values,
@@ -22,7 +23,7 @@ from exactols.reports.notation import (
     reasons,
     with_unit,
 )
-from exactols.reports.summary import f_statement, percentage
+from exactols.reports.summary import estimate_headers, f_statement, percentage
 
 _ESTIMATES = ("value", "se", "t", "p", "ci_lower", "ci_upper")
 _F_TEST = ("hypothesis", "f", "p", "df_num", "df_denom", "sse_restricted")
@@ -57,9 +58,7 @@ def anova(fit: Results) -> Section:
         yield doc.heading("Analysis of variance")
         yield by_columns([("Source", data), ("df", degrees), *cells.items()])
         yield reasons({head: values[:-1] for head, values in columns.items()})
-        yield _remark(
-            f"Each term's sum is what it adds to those above it, and F is against {RESIDUALS}."
-        )
+        yield _remark("Each term's sum is what it adds to those above it. F is classical.")
 
     return Section({"anova": data}, blocks)
 
@@ -81,17 +80,37 @@ def minimum(fit: Results) -> Section:
     found = fit.minimum
     squares = [{"weight": weight, "form": form} for weight, form in found.squares]
 
-    def blocks(_: Notation) -> Iterator[doc.BlocksLike]:
-        sign = "=" if found.is_written_exactly else "≈"
+    def blocks(notation: Notation) -> Iterator[doc.BlocksLike]:
+        steps = brackets(joined(",", map(_step, found.letters)))
         yield doc.heading("The minimum")
-        yield doc.paragraph(f"Move the coefficients by ({', '.join(found.letters)}). Then")
-        yield doc.paragraph(row("Q", sign), f" {found}")
+        yield doc.paragraph("With the coefficients moved by ", steps, ", the sum of squares is")
+        yield doc.equation("Q", quadratic_form(found, notation))
         yield doc.paragraph(
             f"so the minimum is global{' and' if found.is_unique else ', but not'} unique."
         )
 
     data = {"sse": found.sse, "squares": squares, "is_unique": found.is_unique}
     return Section({"minimum": data}, blocks)
+
+
+def quadratic_form(found: Minimum, notation: Notation) -> Math:
+    """Return "= 0.06 + 3u² + 2v²"."""
+    combine = partial(numbers.combination, digits=notation.digits, max_length=notation.max_length)
+    signs = set()
+    terms: list[tuple[Number, MathLike | None]] = [
+        (1, "SSE") if isinstance(found.sse, Undefined) else (found.sse, None)
+    ]
+    for weight, form in found.squares:
+        used = (~form.lazy.zeros(strict=False)).nonzero()[0].tolist()
+        sign, inner = combine((form[j], _step(found.letters[j])) for j in used)
+        signs.add(sign)
+        terms.append((weight, power(inner, 2)))
+    sign, total = combine(terms)
+    return row("≈" if "≈" in signs else sign, total)
+
+
+def _step(letter: str) -> Math:
+    return sub(letter[0], letter[1:]) if letter[1:] else row(letter)
 
 
 def tests(fit: Results, hypotheses: Sequence[str]) -> Section:
@@ -102,7 +121,8 @@ def tests(fit: Results, hypotheses: Sequence[str]) -> Section:
         for result, columns in zip(results, estimates, strict=True):
             yield doc.heading("Test of ", doc.code(result.hypothesis))
             yield _f_test(fit, result, notation)
-            yield _estimates_table(fit, "Left side less right", columns, notation)
+            yield _estimates_table(fit, "Restriction", columns, notation)
+            yield _remark("Each estimate is of the left side less the right.")
 
     data = [
         _attributes(result, _F_TEST) | {"estimates": columns}
@@ -132,11 +152,11 @@ def predictions(fit: Results, points: Any, labels: Sequence[str] | None = None) 
     headers = {
         "value": "Predicted",
         "se_mean": "SE of mean",
-        "ci_lower": "Mean from",
-        "ci_upper": "Mean to",
+        "ci_lower": "Mean, lower",
+        "ci_upper": "Mean, upper",
         "se_prediction": "SE of new",
-        "pi_lower": "New from",
-        "pi_upper": "New to",
+        "pi_lower": "New, lower",
+        "pi_upper": "New, upper",
     }
     data = _attributes(fit.predict(points), ["value"] if fit.letters else list(headers))
     names = list(labels or data["value"].labels)
@@ -276,7 +296,7 @@ def _f_test(fit: Results, result: FTest, notation: Notation) -> Iterator[doc.Blo
 def _estimates_table(
     fit: Results, stub: str, data: Mapping[str, Vector | Mapping[str, Any]], notation: Notation
 ) -> doc.BlocksLike:
-    headers = ("Estimate", "SE", "t", "p", f"{percentage(fit.level)} from", "to")
+    headers = estimate_headers(fit)
     columns = {
         head: list(each.values()) for head, each in zip(headers, data.values(), strict=False)
     }

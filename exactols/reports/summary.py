@@ -1,6 +1,6 @@
 """The summary of a fit: one screen, with the fitted equation first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -23,11 +23,12 @@ JSON_QUANTITIES = (
 )
 
 _MOST_TERMS_IN_EQUATION = 12
+_LONGEST_FRACTION_IN_EQUATION = 9
 _MOST_DEPENDENCIES = 10
 
 _ASSUMPTIONS = {
-    "classical": "uncorrelated errors of mean zero and equal variance, and exact p-values and "
-    "intervals need normal errors too",
+    "classical": "uncorrelated errors of mean zero and equal variance; p-values and intervals, "
+    "normal errors too",
     "HC": "uncorrelated errors of mean zero and a large sample",
     "HAC": "errors of mean zero whose correlation dies out, rows in time order and a large sample",
     "cluster": "errors of mean zero that are uncorrelated between clusters, and many clusters",
@@ -40,16 +41,15 @@ def summary(
     """Return the summary. `notes` adds what was inferred in reading the data."""
     notation = Notation(digits, exact)
     by_term, overall = _by_term(fit), _overall(fit)
-    inferred = [note for note in fit.notes if note != UNPROVED_RANK] if notes else []
     return doc.document(
         doc.equation(fitted_equation(fit, notation)),
         doc.paragraph(_description(fit)),
         _coefficient_table(fit, by_term, notation),
         _coefficient_units(fit),
         _statistics(fit, overall, notation),
-        reasons(by_term | {name: [x] for name, x in overall.items()}),
+        _reasons(fit, by_term, overall),
         _dependence(fit, notation),
-        doc.bullets(map(doc.message, inferred)),
+        doc.bullets(map(doc.message, fit.design.source.notes if notes else [])),
         doc.paragraph(doc.muted(_assumptions(fit))),
     )
 
@@ -59,7 +59,8 @@ def summary_json(
 ) -> dict[str, Any]:
     """Return the summary under the keys of `fit --format json`."""
     notation = Notation(digits, exact)
-    in_full = replace(notation, exact=exact or fit.is_polynomial)
+    is_promised = fit.is_polynomial and not fit.problem.moments.weights
+    in_full = replace(notation, exact=exact or is_promised)
     dropped = fit.dropped
     return {
         "formula": fit.formula,
@@ -94,7 +95,8 @@ def fitted_equation(fit: Results, notation: Notation) -> Math:
     ]
     is_cut = len(terms) > _MOST_TERMS_IN_EQUATION and not notation.exact
     shown = terms[: _MOST_TERMS_IN_EQUATION // 2] if is_cut else terms
-    sign, right = numbers.combination(shown, notation.digits, max_length=notation.max_length)
+    max_length = notation.max_length if notation.exact else _LONGEST_FRACTION_IN_EQUATION
+    sign, right = numbers.combination(shown, notation.digits, max_length=max_length)
     response = maths.variable(fit.response)
     left = row(Name("fitted"), response) if isinstance(response, Name) else maths.hat(response)
     return row(left, sign, right, "+ ⋯" * is_cut)
@@ -115,15 +117,18 @@ def percentage(level: Fraction) -> str:
     return f"{decimal_text(100 * level) or fraction_text(100 * level)}%"
 
 
+def estimate_headers(fit: Results) -> tuple[str, ...]:
+    return ("Estimate", "SE", "t", "p", f"{percentage(fit.level)} lower", "upper")
+
+
 def _by_term(fit: Results) -> dict[str, Values]:
     if fit.letters:
-        return {
-            "Estimate": fit.coef,
-            "Variance": [fit.covariance[j, j] for j in range(len(fit.terms))],
-        }
-    level = percentage(fit.level)
-    columns = {"Estimate": fit.coef, "SE": fit.se, "t": fit.t, "p": fit.p}
-    return {**columns, f"{level} from": fit.ci_lower, "to": fit.ci_upper}
+        variances = [fit.covariance[j, j] for j in range(len(fit.terms))]
+        return {"Estimate": fit.coef, "Variance": variances}
+    headers = estimate_headers(fit)
+    return dict(
+        zip(headers, [fit.coef, fit.se, fit.t, fit.p, fit.ci_lower, fit.ci_upper], strict=True)
+    )
 
 
 def _overall(fit: Results) -> dict[str, Number]:
@@ -151,21 +156,42 @@ def _description(fit: Results) -> Iterator[doc.ContentLike]:
         yield f", with t on {fit.df_inference:,}." if fit.covariance_kind.cluster else "."
     if len(fit.dropped):
         yield " ", doc.warning(f"Left out: {fit.dropped}.")
+    if fit.conversion:
+        factors = fit.conversion.columns.items()
+        scaled = (
+            row(maths.variable(name), "×", maths.factor(numbers.value(x))) for name, x in factors
+        )
+        yield " Converted to ", maths.joined(",", scaled), "."
     if fit.conditions:
         unequal = (row(numbers.value(c.lhs), "≠", numbers.value(c.rhs)) for c in fit.conditions)
         yield " The results hold provided ", maths.joined(",", unequal), "."
 
 
 def _coefficient_table(fit: Results, columns: dict[str, Values], notation: Notation) -> doc.Table:
-    shown: list[tuple[str, Any]] = [("Term", fit.terms)]
+    shown: list[tuple[str, Sequence[doc.Inline]]] = [("Term", fit.terms)]
     forms = [] if fit.letters else [numbers.exact(x, decimals=False) for x in fit.coef]
     if any(forms):
         shown.append(("Exact", [form or "" for form in forms]))
     write = notation.column if fit.letters else notation.decimals
-    for index, (name, values) in enumerate(columns.items()):
-        if not index or not all(isinstance(x, Undefined) for x in values):
-            shown.append((name, write(values)))
+    (name, estimates), *others = columns.items()
+    shown.append((name, write(estimates)))
+    for name, values in others:
+        if not all(isinstance(x, Undefined) for x in values):
+            cells = enumerate(write(values))
+            shown.append((name, ["" if j in fit.coef.gaps else cell for j, cell in cells]))
     return by_columns(shown)
+
+
+def _reasons(
+    fit: Results, by_term: dict[str, Values], overall: dict[str, Number]
+) -> doc.BlocksLike:
+    """Explain every gap but the terms that are not identified, which get a paragraph."""
+    identified = [j for j in range(len(fit.terms)) if j not in fit.coef.gaps]
+    shown = {name: [values[j] for j in identified] for name, values in by_term.items()}
+    if not fit.letters:
+        lower, upper = estimate_headers(fit)[-2:]
+        shown["intervals"] = shown.pop(lower) + shown.pop(upper)
+    return reasons(shown | {name: [x] for name, x in overall.items()})
 
 
 def _coefficient_units(fit: Results) -> doc.Paragraph | None:
@@ -177,7 +203,7 @@ def _coefficient_units(fit: Results) -> doc.Paragraph | None:
         words = "in mixed units" if unit is None else f"in {unit}" if unit else "with no unit"
         terms_by_unit.setdefault(words.replace("in per", "per"), []).append(term)
     parts = (f"{listed(terms)} {words}" for words, terms in terms_by_unit.items())
-    return doc.paragraph(f"Coefficients: {'; '.join(parts)}.")
+    return doc.paragraph(f"Units of the coefficients: {'; '.join(parts)}.")
 
 
 def _statistics(fit: Results, values: dict[str, Number], notation: Notation) -> doc.Table:
@@ -213,18 +239,24 @@ def f_statement(
 def _dependence(fit: Results, notation: Notation) -> Iterator[doc.BlocksLike]:
     if fit.dependencies:
         omitted = listed([f"`{fit.terms[j]}`" for j in fit.solution.span.dependent])
-        yield doc.paragraph(doc.warning("The columns are dependent:"), _each(fit.dependencies))
+        unidentified = listed([f"`{fit.terms[j]}`" for j in fit.coef.gaps])
+        explanation = (
+            f" So {unidentified} {'is' if len(fit.coef.gaps) == 1 else 'are'} not identified. The "
+            "fitted values are unique, but many equations give them: the one above leaves out "
+            f"{omitted}, as R does. See also `null_space` and `coef_min_norm`."
+        )
         yield doc.paragraph(
-            doc.message(
-                "The fitted values are unique, but many equations give them. The one above leaves "
-                f"out {omitted}, as R does. See `null_space`, `coef_r` and `coef_min_norm`."
-            )
+            doc.warning("The columns are dependent:"),
+            _each(fit.dependencies),
+            doc.message(explanation),
         )
         combinations = {text: x for text, x in fit.identified.items() if text not in fit.terms}
         if combinations:
             values = notation.column(list(combinations.values()))
-            yield by_columns([("Coefficients that the data fix", combinations), ("Value", values)])
-    if UNPROVED_RANK in fit.notes:
+            yield by_columns(
+                [("Identified combination of coefficients", combinations), ("Value", values)]
+            )
+    if not fit.solution.span.is_proved:
         yield doc.paragraph(doc.warning(UNPROVED_RANK))
     if fit.near_dependencies:
         yield doc.paragraph(
@@ -247,8 +279,7 @@ def _assumptions(fit: Results) -> str:
     if fit.problem.moments.weights:
         needs = needs.replace("equal variance", "variance in proportion to 1/weight")
     return (
-        f"Estimates, sums of squares and R² are algebra. Standard errors assume {needs}. "
-        "None of this shows cause."
+        f"The estimates and R² are algebra. Standard errors assume {needs}. None of it shows cause."
     )
 
 

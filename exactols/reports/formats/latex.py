@@ -87,9 +87,7 @@ def _block(block: doc.Block, depth: int) -> str:
             lines = [rf"\item {_inline(item)}" for item in items]
             return _environment("enumerate" if numbered else "itemize", lines)
         case doc.Table():
-            measure = partial(layout.content_width, measure=_width)
-            panels = layout.panels(block, layout.PAGE * 1.1, measure)
-            return "\n\n".join(map(_panel, panels))
+            return "\n\n".join(map(_panel, layout.panels(block, layout.PAGE * 1.1, _width)))
         case doc.Equation():
             return _equation(block)
         case doc.Verbatim(text):
@@ -152,6 +150,8 @@ def _inline(content: doc.Content) -> str:
 
 
 def _piece(piece: doc.Inline) -> str:
+    if isinstance(piece, maths.Numeral) and len(piece.text) < layout.NARROWEST_PROSE:
+        return f"${_TEX.write(piece)}$"
     if isinstance(piece, str):
         return _breakable(piece)
     if isinstance(piece, doc.Span):

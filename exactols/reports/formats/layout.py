@@ -1,7 +1,7 @@
 """Keeping wide maths and tables on the page. Widths are in characters, about half an em each."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -49,10 +49,10 @@ Measure = Callable[[Math], float]
 
 def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> float:
     """Estimate the width of typeset maths; `letters` counts the characters that a text takes."""
+    if isinstance(node, Numeral):
+        return len(node.text) + 3 * ("e" in node.text) + 0.6 * node.text.startswith("-")
     width = partial(printed_width, letters=letters)
     match node:
-        case Numeral(text):
-            return len(text) + 3 * ("e" in text) + 0.6 * text.startswith("-")
         case Name(text) | Symbol(text):
             return letters(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
         case Operator(text):
@@ -70,12 +70,6 @@ def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> flo
         case Grid(rows):
             columns = zip(*rows, strict=True)
             return sum(max(map(width, cells)) + COLUMN_GAP for cells in columns) + 2
-
-
-def content_width(content: Content, measure: Measure = printed_width) -> float:
-    """Estimate the width of typeset text."""
-    parts = (part.text if isinstance(part, Span) else part for part in content)
-    return sum(measure(Name(part) if isinstance(part, str) else part) for part in parts)
 
 
 def is_tall(node: Math) -> bool:
@@ -129,48 +123,62 @@ class Panel:
     """Whether each column is narrower than its widest cell."""
 
 
-def panels(
-    table: Table, width: float, measure: Callable[[Content], float] = content_width
-) -> list[Panel]:
-    """Fit a table to `width`: wrap its long cells, then cut it into panels of whole columns."""
-    columns = list(zip(*table.all_rows, strict=True))
-    natural = [max(map(measure, cells)) for cells in columns]
+def panels(table: Table, width: float, measure: Measure = printed_width) -> list[Panel]:
+    """Fit a typeset table to `width`."""
+
+    def cell_width(content: Content) -> float:
+        parts = (part.text if isinstance(part, Span) else part for part in content)
+        return sum(measure(Name(part) if isinstance(part, str) else part) for part in parts)
+
+    natural = [max(map(cell_width, cells)) for cells in zip(*table.all_rows, strict=True)]
+    return [
+        Panel(
+            _only(table, list(widths)),
+            tuple(widths.values()),
+            tuple(size < natural[index] for index, size in widths.items()),
+        )
+        for widths in column_groups(table, natural, width)
+    ]
+
+
+def column_groups(table: Table, natural: Sequence[float], width: float) -> list[dict[int, float]]:
+    """Wrap long cells, then cut between columns. Return the width of each column of each panel."""
     least = [
-        min(size, NARROWEST_PROSE if align == "l" else max(INLINE + 4, width / 2))
+        min(size, NARROWEST_PROSE if align == "l" else max(INLINE + 4, width // 2))
         for size, align in zip(natural, table.align, strict=True)
     ]
-    stub = list(range(min(table.stub, len(columns))))
+    stub = dict(enumerate(least[: table.stub]))
     groups = [stub.copy()]
-    for index in range(len(stub), len(columns)):
-        if groups[-1] != stub and _span([least[i] for i in (*groups[-1], index)]) > width:
+    for index in range(len(stub), len(least)):
+        if groups[-1] != stub and span([*groups[-1].values(), least[index]]) > width:
             groups.append(stub.copy())
-        groups[-1].append(index)
-    return [_panel(table, group, natural, least, width) for group in groups]
+        groups[-1][index] = least[index]
+    for widths in groups:
+        wanting = sorted((i for i in widths if natural[i] > least[i]), key=natural.__getitem__)
+        for served, index in enumerate(wanting):
+            share = max(0, width - span(widths.values())) // (len(wanting) - served)
+            widths[index] = min(natural[index], least[index] + share)
+    return groups
 
 
-def _panel(
-    table: Table, group: list[int], natural: list[float], least: list[float], width: float
-) -> Panel:
+def span(widths: Collection[float]) -> float:
+    """Return the width of columns side by side."""
+    return sum(widths) + COLUMN_GAP * (len(widths) - 1)
+
+
+def _only(table: Table, columns: list[int]) -> Table:
     def pick(cells: tuple[Content, ...]) -> tuple[Content, ...]:
-        return tuple(cells[index] for index in group) if cells else ()
+        return tuple(cells[index] for index in columns) if cells else ()
 
-    widths = {index: least[index] for index in group}
-    wanting = sorted((i for i in group if natural[i] > least[i]), key=natural.__getitem__)
-    for served, index in enumerate(wanting):
-        share = max(0, width - _span(list(widths.values()))) // (len(wanting) - served)
-        widths[index] = min(natural[index], least[index] + share)
-    part = replace(
+    if len(columns) == len(table.align):
+        return table
+    return replace(
         table,
         header=pick(table.header),
         rows=tuple(map(pick, table.rows)),
         footer=tuple(map(pick, table.footer)),
-        align="".join(table.align[index] for index in group),
+        align="".join(table.align[index] for index in columns),
     )
-    return Panel(part, tuple(widths.values()), tuple(widths[i] < natural[i] for i in group))
-
-
-def _span(widths: Sequence[float]) -> float:
-    return sum(widths) + COLUMN_GAP * (len(widths) - 1)
 
 
 def _is_relation(node: Math) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from exactols.reports import document as doc
@@ -21,6 +21,7 @@ _COLOURS: dict[doc.Style, str] = {
     "warning": "33",
     "muted": "2",
 }
+_ALIGN = {"l": "<", "c": "^", "r": ">"}
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 _UNBREAKABLE_SPACE = "\x00"  # No other control character gets past `visible`.
 _ASCII = ACCENT_NAMES | {
@@ -105,28 +106,18 @@ class Terminal:
             yield from (" " * len(marker) + line for line in rest)
 
     def _table(self, table: doc.Table) -> list[str]:
+        columns = [list(map(self._inline, cells)) for cells in zip(*table.all_rows, strict=True)]
+        natural = [max(map(_width, texts)) for texts in columns]
         lines = []
-        for panel in layout.panels(table, self.width, lambda cell: _width(self._inline(cell))):
-            part, widths = panel.table, [int(width) for width in panel.widths]
-            rule = self.plain("─") * (sum(widths) + layout.COLUMN_GAP * (len(widths) - 1))
-            rule = self._painted(rule, "muted")
-            if part.header:
-                lines += [*self._rows([part.header], widths, part.align), rule]
-            lines += self._rows(part.rows, widths, part.align)
-            if part.footer:
-                lines += [rule, *self._rows(part.footer, widths, part.align)]
-            lines.append("")
+        for widths in layout.column_groups(table, natural, self.width):
+            rows = _rows([_cells(columns[i], int(w), table.align[i]) for i, w in widths.items()])
+            rule = self._painted(self.plain("─") * int(layout.span(widths.values())), "muted")
+            if table.footer:
+                rows.insert(-len(table.footer), rule)
+            if table.header:
+                rows.insert(1, rule)
+            lines += [*rows, ""]
         return lines[:-1]
-
-    def _rows(
-        self, rows: Iterable[tuple[doc.Content, ...]], widths: list[int], align: str
-    ) -> Iterator[str]:
-        gap = " " * layout.COLUMN_GAP
-        for cells in rows:
-            wrapped = list(map(_wrapped, map(self._inline, cells), widths))
-            for index in range(max(map(len, wrapped))):
-                texts = (lines[index] if index < len(lines) else "" for lines in wrapped)
-                yield gap.join(map(_padded, texts, widths, align)).rstrip()
 
     def _equation(self, equation: doc.Equation) -> Iterator[str]:
         def measure(node: Math) -> int:
@@ -175,6 +166,8 @@ class Terminal:
         return "".join(map(self._piece, content))
 
     def _piece(self, piece: doc.Inline) -> str:
+        if isinstance(piece, maths.Numeral):
+            return piece.text
         if isinstance(piece, str):
             return self.plain(piece)
         if isinstance(piece, doc.Span):
@@ -226,6 +219,30 @@ def _wrapped(text: str, width: int) -> list[str]:
             else:
                 lines[-1] += f" {word}"
     return [line.replace(_UNBREAKABLE_SPACE, " ") for line in lines]
+
+
+def _cells(texts: list[str], width: int, align: str) -> list[str]:
+    """Return a column's cells, each as one or more lines of the full width."""
+    joined = "".join(texts)
+    if joined.isascii() and joined.isprintable() and max(map(len, texts)) <= width:
+        return list(map(f"{{:{_ALIGN[align]}{width}}}".format, texts))
+    return [
+        "\n".join(_padded(line, width, align) for line in _wrapped(text, width)) for text in texts
+    ]
+
+
+def _rows(columns: list[list[str]]) -> list[str]:
+    gap = " " * layout.COLUMN_GAP
+    rows = []
+    for cells in zip(*columns, strict=True):
+        if "\n" not in (text := gap.join(cells)):
+            rows.append(text.rstrip())
+            continue
+        boxes = [cell.split("\n") for cell in cells]
+        height = max(map(len, boxes))
+        filled = (box + [" " * _width(box[0])] * (height - len(box)) for box in boxes)
+        rows.append("\n".join(gap.join(parts).rstrip() for parts in zip(*filled, strict=True)))
+    return rows
 
 
 def _beside(boxes: list[list[str]]) -> list[str]:

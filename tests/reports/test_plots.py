@@ -1,0 +1,69 @@
+import pytest
+import sympy
+from numpy.testing import assert_allclose
+
+import exactols
+from exactols.errors import ExactOLSError
+
+FUND = {"x": [-2, -1, 0, 1, 2], "z": [2, -1, -2, -1, 2], "y": [-1, 0, 0, 2, 4]}
+LINE = {"x": [-1, 0, 1], "y": [-0.8, 0.1, 1.6]}
+
+
+def points(axes):
+    return next(line for line in axes.lines if line.get_marker() == "o").get_xydata().T
+
+
+def test_one_predictor_gets_the_line_and_its_residuals():
+    left, right = exactols.fit("y ~ x", LINE, unit={"x": "pp", "y": "%"}).plot().axes
+    assert_allclose(left.lines[0].get_ydata(), [-0.9, 0.3, 1.5])
+    assert_allclose(left.collections[0].get_segments()[1], [[0, 0.3], [0, 0.1]])
+    assert_allclose(points(right), [[-1, 0, 1], [0.1, -0.2, 0.1]])
+    labels = left.get_xlabel(), left.get_ylabel(), right.get_ylabel()
+    assert labels == ("x (pp)", "y (%)", "Residual (pp)")
+
+
+def test_a_polynomial_is_a_smooth_curve():
+    x, y = exactols.fit("y ~ x + I(x^2)", LINE).plot().axes[0].lines[0].get_data()
+    assert len(x) > 50
+    assert_allclose(y, 0.1 + 1.2 * x + 0.3 * x**2)
+
+
+def test_several_predictors_get_the_rows_and_a_partial_regression():
+    left, right = exactols.fit("y ~ x + z", FUND).plot().axes
+    assert_allclose(points(left), [[1, 2, 3, 4, 5], FUND["y"]])
+    assert_allclose(points(right), [FUND["z"], [0.4, 0.2, -1, -0.2, 0.6]])
+    assert right.get_legend().get_texts()[0].get_text() == "slope = 2/7 ≈ 0.2857"
+
+
+def test_diagnostics():
+    _, qq, _, leverage = exactols.fit("y ~ x", LINE).plot(kind="diagnostics").axes
+    assert_allclose(points(qq), [[-0.8694238, 0, 0.8694238], [-1, 1, 1]], atol=1e-7)  # R's qqnorm.
+    assert_allclose(points(leverage), [[5 / 6, 1 / 3, 5 / 6], [1, -1, 1]])
+
+
+def test_an_empty_panel_says_why():
+    (axes,) = exactols.fit("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 6]}).plot(kind="qq").axes
+    assert "the fit is perfect" in axes.texts[0].get_text()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("extension", "start"), [("svg", b"<?xml"), ("pdf", b"%PDF")])
+def test_names_are_not_mathtext(tmp_path, extension, start):
+    fit = exactols.fit("`$x^^$ \U0003fff0` ~ x", {"x": LINE["x"], "$x^^$ \U0003fff0": LINE["y"]})
+    fit.plot(tmp_path / f"a.{extension}", kind="residuals")
+    assert (tmp_path / f"a.{extension}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("formula", "data", "kind", "complaint"),
+    [
+        ("y ~ x + z", FUND, "line", "one predictor"),
+        ("y ~ x + z", FUND, "pie", "There is no plot"),
+        ("y ~ x + I(2*x)", FUND, "partial:x", "not identified"),
+        ("y ~ x", LINE | {"y": [1, 2, sympy.Symbol("k")]}, None, "letters"),
+        ("y ~ x", LINE | {"y": ["1", "2", "1e400"]}, None, "too large"),
+    ],
+)
+def test_refusals(formula, data, kind, complaint):
+    with pytest.raises(ExactOLSError, match=complaint):
+        exactols.fit(formula, data).plot(kind=kind)
