@@ -97,7 +97,9 @@ def split_regular(text: str, separator: str, header: Header) -> Grid | None:
     else:
         spans = _delimited_spans(data, ord(separator), width, has_quotes=has_quotes)
     if spans is None:
-        return None
+        # Empty lines are common. One inside quotes is not lost: such text is declined again.
+        packed = text.replace("\n\n", "\n").lstrip("\n")
+        return split_regular(packed, separator, header) if packed and packed != text else None
     grid = Grid(buffer, *spans)
     has_spill = header.width < width and grid.column(header.width).first_bytes().any()
     return None if has_spill else grid

@@ -49,7 +49,7 @@ class Source(ABC):
         self.names = profile.names
         self._profile = profile
         self.options = options
-        self._styles: dict[tuple[str, bool], Style] = {}
+        self._styles: dict[Key, Style] = {}
         self._inferred: dict[str, set[str]] = {}
 
     @abstractmethod
@@ -113,7 +113,8 @@ class Source(ABC):
     ) -> list[T]:
         """Return the function's result for each block, which starts with `overlap` earlier rows.
 
-        The function must have no side effects: it may see a block twice, or run on other machines.
+        The function must have no side effects: it may see a block twice, and runs on other threads
+        or machines.
         """
         wanted = {column: self._key(column, labels) for column in (*columns, *labels)}
         sums = self._profile.may_hold_totals and not self.options.keep_totals
@@ -138,9 +139,8 @@ class Source(ABC):
             for key in evidence:
                 evidence[key] = merged([evidence[key], outcome.evidence[key]])
                 styles.check(column_phrase(key[0]), evidence[key], self.options, as_labels=key[1])
-            if outcome.error and not any(
-                styles.is_provisional(own, self.options) for own in outcome.evidence.values()
-            ):
+            doubts = (styles.is_provisional(own, self.options) for own in outcome.evidence.values())
+            if outcome.error and not any(doubts):
                 raise outcome.error
             outcomes.append(outcome)
         return outcomes, evidence
@@ -149,23 +149,20 @@ class Source(ABC):
         """Return the style of each column, now that all its cells have been seen."""
         shown = set().union(*map(styles.marks_shown, evidence.values()))
         survey = cache(self._survey)
-        settled = {}
-        for key, found in evidence.items():
-            name, as_labels = key
-            style = self._styles.get(key) or styles.style_of(
-                found, self.options, as_labels=as_labels
-            )
-            if not as_labels and key not in self._styles:
-                styles.check_complete(column_phrase(name), found)
+        settled = dict(self._styles)
+        for (name, as_labels), found in evidence.items():
+            if (name, as_labels) in settled:
+                continue
+            column, separator = column_phrase(name), self._profile.separator
+            style = styles.style_of(found, self.options, as_labels=as_labels)
+            if not as_labels:
+                styles.check_complete(column, found)
                 if styles.is_ambiguous(found, self.options):
-                    separator = self._profile.separator
-                    mark = styles.mark_from_file(
-                        column_phrase(name), found, separator, shown, survey
-                    )
+                    mark = styles.mark_from_file(column, found, separator, shown, survey)
                     style = replace(style, mark=mark)
             for note in styles.inferences(found, style, self.options):
                 self._inferred.setdefault(note, set()).add(name)
-            settled[key] = style
+            settled[name, as_labels] = style
         return settled
 
     def _survey(self) -> set[str]:

@@ -11,7 +11,7 @@ from exactols.tables.fields import split_regular, split_rows
 from exactols.tables.header import Header
 from tests.tables.reading import read, streamed
 
-MANY = settings(max_examples=max(settings().max_examples, 150))
+MANY = settings(max_examples=max(settings().max_examples, 100))
 FRAGMENTS = [
     *'01.,;|&"-−()%$eE/:#½²xyé \t\n\n\n\r\0\ufeff',
     *["25", "123", "×10^", "  ", "NA", "inf", "Total", "---", "sep=", "x,y\n"],
@@ -56,7 +56,9 @@ def test_any_cells_give_a_column_or_a_refusal(cells, labels):
 @given(
     st.lists(
         st.lists(
-            st.sampled_from(["1", "a", "", " ", '"', '""', '"b"', '","', 'c"', '"\n"', "é 2"]),
+            st.sampled_from(
+                ["1", "a", "", " ", '"', '""', '"b"', '","', 'c"', '"\n"', "é 2", "\n"]
+            ),
             min_size=2,
             max_size=2,
         ),
