@@ -15,7 +15,7 @@ from exactols.algebra.linear import identity, solve
 from exactols.algebra.solution import Solution
 from exactols.algebra.spectrum import largest_eigenvalue
 from exactols.arithmetic import arrays
-from exactols.arithmetic.columns import Column
+from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.functions import sqrt
 from exactols.arithmetic.lazy import Lazy, constant
 from exactols.arithmetic.rounding import round_to_float
@@ -23,29 +23,11 @@ from exactols.arithmetic.rounding import round_to_float
 Floats = NDArray[np.floating]
 
 _WORKING_BITS = 256
-_SETTLED_BITS = 128
 
 
 def unit_roundoff(dtype: DTypeLike) -> float:
     """Return u, the largest relative error of one rounding: 2⁻⁵³ for doubles."""
     return float(np.finfo(np.dtype(dtype)).eps) / 2
-
-
-def doubles(values: Lazy) -> Floats:
-    """Round a vector or a matrix to doubles, much sooner than `float` would one by one."""
-    if isinstance(values, Column) and len(values.parts) == 1 and not values.outliers:
-        (part,) = values.parts
-        top, bottom = part.scale.as_integer_ratio()
-        if part.is_binary and part.scale == 1:
-            return part.mantissas.astype(np.float64)
-        if not part.is_binary and max(max(part.largest, 1) * abs(top), bottom) <= 2**53:
-            return part.mantissas.astype(np.float64) * top / bottom  # Only the division rounds.
-    balls = arrays.objects(values.at(_WORKING_BITS))
-    rounded = np.empty(values.shape)
-    for index, ball in np.ndenumerate(balls):
-        is_settled = ball.rel_accuracy_bits() >= _SETTLED_BITS
-        rounded[index] = float(ball) if is_settled else round_to_float(values[index])
-    return rounded
 
 
 def exactly(floats: Iterable[float]) -> Lazy:
@@ -75,7 +57,7 @@ class Accuracy:
         return coef[span.basis] + span.coordinates @ coef[span.dependent]
 
     def errors(self, coef: Lazy) -> Floats:
-        return doubles(abs(self.on_basis(coef) - self.solution.beta))
+        return nearest_doubles(abs(self.on_basis(coef) - self.solution.beta))
 
     def digits(self, errors: Floats) -> Floats:
         """Return −log₁₀ of each relative error, between 0 and all that the precision holds."""
@@ -88,11 +70,14 @@ class Accuracy:
 
     @cached_property
     def sizes(self) -> Floats:
-        """What errors are relative to: |βⱼ|, or for a zero, the βⱼ that makes Xβ as big as y."""
-        sizes = doubles(abs(self.solution.beta))
-        if sizes.all():
-            return sizes
-        return np.where(sizes == 0, doubles(sqrt(self.solution.yty) / self.norms), sizes)
+        """What errors are relative to: |βⱼ|, or its natural size if it is zero."""
+        sizes = nearest_doubles(abs(self.solution.beta))
+        return sizes if sizes.all() else np.where(sizes == 0, self.natural_sizes, sizes)
+
+    @cached_property
+    def natural_sizes(self) -> Floats:
+        """The coefficient that would make each column as long as y."""
+        return nearest_doubles(sqrt(self.solution.yty) / self.norms)
 
     @cached_property
     def term_size(self) -> Lazy:
@@ -111,7 +96,7 @@ class Accuracy:
         """
         through_fit = sqrt(sandwich.diagonal()) * self.term_size
         through_residual = sqrt(sse) * (abs(self.solution.inverse) @ self.norms)
-        return doubles((through_fit + through_residual) * Fraction(self.roundoff))
+        return nearest_doubles((through_fit + through_residual) * Fraction(self.roundoff))
 
     @cached_property
     def allowed_digits(self) -> Floats:

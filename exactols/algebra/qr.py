@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactols.algebra.accuracy import Accuracy, Floats, doubles, exactly, unit_roundoff
+from exactols.algebra.accuracy import Accuracy, Floats, exactly, unit_roundoff
 from exactols.algebra.solution import Solution
 from exactols.algebra.span import spread
-from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.doubles import nearest_doubles
+from exactols.arithmetic.lazy import Lazy
 from exactols.errors import UnavailableError
 
 
@@ -63,10 +64,8 @@ def fit_qr(
 
 def rounded_rows(columns: Sequence[Lazy], weights: Lazy | None) -> Floats:
     """Return the columns as a matrix of doubles, with each row times the root of its weight."""
-    if any(each.kind is Kind.SYMBOLIC for each in (*columns, weights) if each is not None):
-        raise UnavailableError("Data with letters cannot be rounded to floats.")
-    table = np.column_stack([doubles(column) for column in columns])
+    table = np.column_stack([nearest_doubles(column) for column in columns])
     if weights is None:
         return table
     with np.errstate(all="ignore"):
-        return table * np.sqrt(doubles(weights))[:, None]
+        return table * np.sqrt(nearest_doubles(weights))[:, None]

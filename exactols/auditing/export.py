@@ -9,8 +9,7 @@ from exactols.auditing.problems import Problem
 from exactols.auditing.results import finite
 from exactols.auditing.truth import Expected
 from exactols.errors import OptionError
-from exactols.files import PathLike, write_file
-from exactols.reports.formats import json
+from exactols.files import PathLike, json_text, write_file
 
 FORMAT_VERSION = 1
 
@@ -21,7 +20,7 @@ _NAME_LENGTH = 100
 def export_problems(problems: Iterable[Problem], folder: PathLike) -> list[Path]:
     """Write one file for each problem, and return their paths."""
     files = {
-        Path(folder, f"{_file_name(problem.name)}.json"): json.dumps(problem_json(problem))
+        Path(folder, f"{_file_name(problem.name)}.json"): json_text(problem_json(problem))
         for problem in problems
     }
     try:

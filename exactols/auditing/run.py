@@ -10,6 +10,7 @@ from typing import Any
 from exactols.auditing import given, report
 from exactols.auditing.export import export_problems
 from exactols.auditing.isolation import Isolated
+from exactols.auditing.listing import Coefficients
 from exactols.auditing.plot import digits_plot
 from exactols.auditing.problems import Problem, from_formula, named_problem, suite_problems
 from exactols.auditing.results import Progress, Result
@@ -78,7 +79,7 @@ class Audit:
 def audit(
     *solvers: str | Function | Sequence[str | Function],
     program: str | Sequence[str] = (),
-    coefficients: given.Coefficients | None = None,
+    coefficients: Coefficients | None = None,
     suite: str | None = None,
     problem: str | Problem | Sequence[str | Problem] = (),
     formula: str | None = None,

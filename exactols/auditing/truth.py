@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from exactols.algebra.accuracy import Accuracy, Floats, doubles, unit_roundoff
+from exactols.algebra.accuracy import Accuracy, Floats, unit_roundoff
 from exactols.algebra.linear import identity
+from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.functions import sqrt
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined, number
@@ -133,7 +134,7 @@ class Truth:
     @cached_property
     def combinations(self) -> Floats:
         """The matrix that rewrites any solution on the basis: the identity, at full rank."""
-        return doubles(self.accuracy.on_basis(identity(self.columns)))
+        return nearest_doubles(self.accuracy.on_basis(identity(self.columns)))
 
     @cached_property
     def rowwise_errors(self) -> Floats | None:

@@ -9,13 +9,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactols.algebra.accuracy import Floats, doubles, exactly
+from exactols.algebra.accuracy import Floats, exactly
 from exactols.arithmetic.display import significant
+from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.lazy import Lazy
 from exactols.auditing.answers import Answer, Reply
 from exactols.auditing.problems import Problem
 from exactols.auditing.results import ALL_IS_WELL, DOUBLE_DIGITS, Check, Coefficient, Result
 from exactols.auditing.truth import Truth
+
+WRONG_FIT = "gave wrong fitted values for a design whose columns are dependent"
 
 _NEGLIGIBLE = 1e-6  # A coefficient shrunk to this share of its size has been dropped.
 _NAMES_LISTED = 3
@@ -55,7 +58,7 @@ def measure(solver: str, problem: Problem, coef: Lazy) -> Result:
     digits = accuracy.digits(errors)
     with np.errstate(all="ignore"):
         ulps = errors / np.spacing(accuracy.sizes.astype(problem.dtype))
-    columns = (doubles(accuracy.on_basis(coef)), digits, accuracy.allowed_digits, ulps)
+    columns = (nearest_doubles(accuracy.on_basis(coef)), digits, accuracy.allowed_digits, ulps)
     return Result(
         solver,
         problem,
@@ -98,20 +101,24 @@ def _coefficient_fault(result: Result, coef: Lazy) -> str | None:
         if check.expected.name == "rank" and not check.passed:
             return f"took the rank to be {check.value:g}, not {truth.rank}, and {kept}"
     if not result.case.has_full_rank and result.digits < 1:
-        return "gave wrong fitted values for a design whose columns are dependent"
+        return WRONG_FIT
     if truth.accuracy.backward_error(coef, scaled=False) <= truth.backward_limit:
         return f"{kept}, and was stable only in the units of the largest column"
     return f"{kept}, with a backward error {_times(excess)} times what rounding explains"
 
 
 def _dropped(result: Result) -> list[str]:
-    solution = result.case.truth.solution
+    """Name the columns that the data need, but that play no part in the answer."""
+    solution, accuracy = result.case.truth.solution, result.case.truth.accuracy
+    negligible = _NEGLIGIBLE * np.minimum(accuracy.sizes, accuracy.natural_sizes)
     return [
         result.case.terms[position]
-        for position, each in zip(solution.basis, result.coefficients, strict=True)
-        if position not in solution.span.unidentified
-        and each.allowed_digits >= 1
-        and abs(each.value) < _NEGLIGIBLE * abs(float(each.expected.exact))
+        for position, each, floor in zip(
+            solution.basis, result.coefficients, negligible, strict=True
+        )
+        if abs(each.value) <= floor
+        and not each.passed
+        and position not in solution.span.unidentified
     ]
 
 

@@ -8,11 +8,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import exactols
-from exactols.algebra.accuracy import Accuracy, doubles, exactly
+from exactols.algebra.accuracy import Accuracy, exactly
 from exactols.algebra.gram import Gram
 from exactols.algebra.qr import fit_qr
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.columns import Column
+from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.functions import log
 from exactols.arithmetic.lazy import constant
 from exactols.arithmetic.symbols import letter
@@ -57,11 +58,14 @@ def as_mpmath(columns):
 def test_qr_and_the_exact_fit_agree_as_far_as_the_condition_number_demands(columns):
     """Wedin's bound: ‖δβ‖ ≤ κε/(1 − κε)·(2‖β‖ + (κ + 1)‖r‖), for columns of unit length."""
     fit, exact = qr(columns), solved(columns)
-    norms = np.sqrt(doubles(exact.xtx.diagonal()))
+    norms = np.sqrt(nearest_doubles(exact.xtx.diagonal()))
     perturbation = fit.condition_number * 4 * exact.n * exact.size * U
     assume(perturbation < 0.5)
     errors = [float(Fraction(v) - b) for v, b in zip(fit.coef, exact.beta.fractions(), strict=True)]
-    solution, residual = math.hypot(*(norms * doubles(exact.beta))), exact.sse.fractions()[0] ** 0.5
+    solution, residual = (
+        math.hypot(*(norms * nearest_doubles(exact.beta))),
+        exact.sse.fractions()[0] ** 0.5,
+    )
     bound = 2 * perturbation * (2 * solution + (fit.condition_number + 1) * residual)
     assert math.hypot(*(norms * errors)) <= bound
     assert fit.errors == tuple(map(abs, errors))
@@ -140,15 +144,9 @@ def test_a_design_of_zeros_has_nothing_to_compare():
     [
         (columns_of(["1e400", 1], [1, 2]), "outside the range"),
         (columns_of([1, 0], [1, "1e-400"], [1, 2]), "dependent"),
-        ([constant([1, 2]), constant([1, 2]) * letter("k")], "letters"),
+        ([constant([1, 2]), constant([1, 2]) * letter("k")], "Letters"),
     ],
 )
 def test_what_doubles_cannot_do_is_explained(columns, reason):
     with pytest.raises(UnavailableError, match=reason):
         qr(columns)
-
-
-@given(st.lists(st.integers(-(10**18), 10**18), min_size=1), st.integers(0, 25))
-def test_doubles_are_the_nearest(mantissas, places):
-    cells = [Fraction(mantissa, 10**places) for mantissa in mantissas]
-    assert doubles(Column.of(cells)).tolist() == [float(cell) for cell in cells]

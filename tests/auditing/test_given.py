@@ -36,6 +36,8 @@ def test_values_are_judged_to_the_digits_given(given):
         "\ufeffestimate\r\n0.5\r\n0.643\r\n\r\n",
         '"","x"\n"x",0.643\n"Intercept",0.5\n',
         "term\tvalue\nx\t0.643\nIntercept\t0.5\n",
+        "0.643,x\n0.5,Intercept\n",
+        'My fit\n\n"","Std. Error","Estimate"\n"(Intercept)",9,0.5\n"x",9,0.643\n',
         "x,Intercept\n0.643,0.5\n",
     ],
 )
@@ -69,7 +71,9 @@ def test_any_solution_of_a_singular_design_will_do():
         ("x=0.643", "No coefficient is given for `Intercept`"),
         ("x=0.643, x=0.5", "each term once"),
         ("Intercept=0.5, xx=0.643", "Did you mean `x`"),
-        ("Intercept=0.5, x=#NUM!", "`#NUM!` is not a number"),
+        ("Intercept=0.5, x=#NUM!", "`#NUM!` is not a figure"),
+        ("Intercept=0.5, x=(0.643)", "plain number"),
+        ("term;estimate\nIntercept;0,5\nx;0,643", "decimal point"),
         ("absent.csv", "Cannot read absent.csv"),
     ],
 )

@@ -42,7 +42,7 @@ def test_weights_scale_rows_by_their_roots():
         (lambda: Problem.of([[1e300]], [1]).astype("float32"), "not a finite float32"),
         (lambda: Problem.of([[1]], [1]).astype("float16"), "float64 or float32"),
         (lambda: from_formula("y ~ x", {"x": ["1e400", 1], "y": [1, 2]}), "`x` has a value"),
-        (lambda: from_formula("y ~ x", {"x": [sympy.Symbol("k"), 1], "y": [1, 2]}), "letters"),
+        (lambda: from_formula("y ~ x", {"x": [sympy.Symbol("k"), 1], "y": [1, 2]}), "Letters"),
     ],
 )
 def test_unusable_problems_are_refused(make, message):

@@ -73,6 +73,7 @@ def changing(name, change):
         (ridge, "Norris", "kept"),
         (cut_off, "mixed-units", "dropped the columns `Intercept` and `rate`, which the data"),
         (cut_off, "hilbert-3", r"took the rank to be \d, not 10"),
+        (lambda X, y: [y.mean(), 0], "timestamp-offset", "dropped the column `t`, which"),
         (noise_in_the_largest_unit, "mixed-units", "only in the units of the largest column"),
         (cancelling, "dummy-trap", "wrong fitted values"),
         (lambda X, y: np.zeros(7), "Longley", "`Intercept`, `x1`, `x2` and 4 more"),
