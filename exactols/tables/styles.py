@@ -221,9 +221,9 @@ def check_spellings(column: str, first_rows: dict[str, int]) -> None:
         gist = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
         first = known.setdefault(gist, Sighting(row, label))
         if first.cell != label:
-            way = "case" if first.cell.casefold() == label.casefold() else "typing"
+            way = "in case" if first.cell.casefold() == label.casefold() else "slightly"
             raise DataError(
-                f"{located(column, Sighting(row, label))} differs only in {way} from "
+                f"{located(column, Sighting(row, label))} differs only {way} from "
                 f"{quoted(first.cell)} in row {first.row}. Spell them alike, or use "
                 "--case-sensitive if they are different categories."
             )

@@ -108,7 +108,7 @@ def test_the_decimal_mark_is_decided_for_the_whole_column():
         (["∞"], 1, "infinite"),
         (["1", "1/0"], 2, "divides by zero"),
         (["Male", "female", "male"], 3, "only in case from 'Male' in row 1"),
-        (["New York", "new  york."], 2, "only in typing"),
+        (["New York", "new  york."], 2, "only slightly"),
         (["2020-01-31"], 1, "date"),
         (["31.01.2020"], 1, "date"),
         (["1/31/20 10:30"], 1, "date"),
