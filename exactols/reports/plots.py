@@ -260,7 +260,7 @@ def _name(axes: "Axes", title: str, x_label: str, y_label: str) -> None:
 def _legend(axes: "Axes") -> None:
     # Searching for the emptiest corner is slow among many points.
     is_many = any(line.get_rasterized() for line in axes.lines)
-    axes.legend(loc="upper left" if is_many else "best", fontsize=8.5, edgecolor="none")
+    axes.legend(loc="upper left" if is_many else "best", fontsize=8.5, edgecolor="#CCCCCC")
 
 
 KINDS = {

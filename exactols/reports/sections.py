@@ -13,7 +13,7 @@ from exactols.regression.minimum import Minimum
 from exactols.regression.results import Results
 from exactols.reports import document as doc
 from exactols.reports import numbers
-from exactols.reports.maths import Math, MathLike, Name, Numeral, brackets, joined, power, row, sub
+from exactols.reports.maths import Math, MathLike, Name, brackets, joined, power, row, sub
 from exactols.reports.notation import (
     Notation,
     Values,
@@ -258,17 +258,14 @@ def floating_point(fit: Results, qr: QRFit) -> Section:
                 ("Term", terms),
                 ("Exact, rounded", exact),
                 ("QR", written(qr.coef, f"#.{_DOUBLE_DIGITS}g")),
+                ("Right digits", written(qr.digits, ".1f")),
                 ("Error", written(qr.errors, ".1e")),
                 ("Allowed", written(qr.allowed_errors, ".1e")),
-                ("Right digits", written(qr.digits, ".1f")),
-                ("Allowed", written(qr.allowed_digits, ".1f")),
             ]
         )
-        yield doc.paragraph(
-            doc.muted("Allowed is what one rounding of the data can cause. The condition number, "),
-            doc.muted("with columns of unit length, is about "),
-            Numeral(f"{qr.condition_number:.3g}"),
-            doc.muted("."),
+        yield _remark(
+            "The allowed error is what one rounding of the data can cause. With columns of unit "
+            f"length, the condition number is about {qr.condition_number:.3g}."
         )
 
     return Section({"qr": data | {"condition_number": qr.condition_number}}, blocks)

@@ -118,7 +118,8 @@ def percentage(level: Fraction) -> str:
 
 
 def estimate_headers(fit: Results) -> tuple[str, ...]:
-    return ("Estimate", "SE", "t", "p", f"{percentage(fit.level)} lower", "upper")
+    level = percentage(fit.level)
+    return ("Estimate", "SE", "t", "p", f"{level} lower", f"{level} upper")
 
 
 def _by_term(fit: Results) -> dict[str, Values]:

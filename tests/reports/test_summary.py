@@ -67,7 +67,7 @@ def test_summary_figures():
 
 
 def test_a_wide_fit_shows_decimals_and_computes_no_exact_inverse():
-    table = np.random.default_rng(0).normal(size=(200, 41)).round(4)
+    table = np.random.default_rng(0).normal(size=(200, 71)).round(4)
     fit = exactols.lstsq(table[:, 1:], table[:, 0])
     text = str(fit)
     assert "Exact" not in text

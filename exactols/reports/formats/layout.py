@@ -216,6 +216,8 @@ def _loosened(node: Math, width: float, measure: Measure) -> Iterator[Math]:
             yield from map(type(node), pieces)
         case Grid():
             yield from _cut(node, width, measure)
+        case Scripts(Row(())):
+            yield node
         case Row() | Frac() | Root() | Fenced() | Scripts():
             for part in _spelt_out(node):
                 yield from _loosened(part, width, measure)
@@ -235,7 +237,7 @@ def _spelt_out(node: Row | Frac | Root | Fenced | Scripts) -> tuple[Math, ...]:
         case Fenced(inner, opening, closing):
             return (Operator(opening), inner, Operator(closing))
         case Scripts(base, below, above):
-            return (base, Scripts(row(), below, above)) if base != row() else ()
+            return (base, Scripts(row(), below, above))
 
 
 def _cut(grid: Grid, width: float, measure: Measure) -> Iterator[Grid]:

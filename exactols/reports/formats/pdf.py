@@ -20,7 +20,7 @@ _PREAMBLE = """
 #set text(font: "New Computer Modern", size: 10.5pt, hyphenate: false)
 #set par(spacing: 1.1em)
 #set math.mat(delim: "[", align: right, column-gap: 1em, row-gap: 0.5em)
-#set table(stroke: none, inset: (x: 0.5em, y: 0.45em))
+#set table(stroke: none, inset: (x: 0.5em, y: 0.55em))
 #show heading: set block(above: 1.5em, below: 0.9em)
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading.where(level: 2): set text(size: 11pt)
@@ -131,8 +131,12 @@ def _piece(piece: doc.Inline) -> str:
         return _breakable(piece, "{}")
     if isinstance(piece, doc.Span):
         return _breakable(piece.text, _STYLES[piece.style])
-    lines = [f"box(${_math(line)}$)" for line in layout.broken(piece, layout.INLINE)]
-    return f"({' + h(0.2em, weak: true) + '.join(lines)})"
+    boxes: list[str] = []
+    for line in layout.broken(piece, layout.INLINE):
+        if boxes and isinstance(maths.items(line)[0], maths.Operator):
+            boxes.append("h(0.25em, weak: true)")
+        boxes.append(f"box(${_math(line)}$)")
+    return f"({' + '.join(boxes)})"
 
 
 def _breakable(text: str, template: str) -> str:
