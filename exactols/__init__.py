@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     from exactols.certificates.document import Certificate
     from exactols.certificates.verification import verify
     from exactols.model import Fit, Moments, fit, lstsq
+    from exactols.teaching.key.answer_key import AnswerKey, answer_key
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AnswerKey",
     "Certificate",
     "DataError",
     "ExactOLSError",
@@ -44,6 +46,7 @@ __all__ = [
     "Undefined",
     "UndefinedError",
     "Vector",
+    "answer_key",
     "audit",
     "fit",
     "lstsq",
@@ -57,6 +60,7 @@ _HOMES = {
     "certificates.document": ["Certificate"],
     "certificates.verification": ["verify"],
     "model": ["Fit", "Moments", "fit", "lstsq"],
+    "teaching.key.answer_key": ["AnswerKey", "answer_key"],
 }
 
 

@@ -104,3 +104,6 @@ CLAIMS = 10_000
 
 CLAIMS_MODELS = 100
 """Models in one claims file."""
+
+KEY_ROWS = 1_000
+"""Rows that a table of a worked solution can be asked to show."""

@@ -1,9 +1,11 @@
 """Standard errors, tests and confidence intervals."""
 
+from fractions import Fraction
+from functools import lru_cache
+
 from exactols.arithmetic.display import compare
 from exactols.arithmetic.distributions import t_quantile
 from exactols.arithmetic.numbers import Number, Undefined, number
-from exactols.arithmetic.text import decimal_text, fraction_text
 from exactols.regression.results import Results
 from exactols.reports.document import (
     BlocksLike,
@@ -15,10 +17,26 @@ from exactols.reports.document import (
     paragraph,
     table,
 )
-from exactols.reports.maths import Math, brackets, factor, frac, joined, power, row, sqrt, sub
+from exactols.reports.maths import (
+    Math,
+    Operator,
+    Scripts,
+    Symbol,
+    brackets,
+    factor,
+    frac,
+    joined,
+    power,
+    row,
+    sqrt,
+    sub,
+)
+from exactols.reports.notation import counted
+from exactols.reports.summary import percentage
 from exactols.teaching.key.anova import SS_MODEL
+from exactols.teaching.key.answers import reported_equation
 from exactols.teaching.key.line import Line, X
-from exactols.teaching.key.pen import entries, product, sign_of, steps, why_undefined
+from exactols.teaching.key.pen import are_exact, entries, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import rounding_note
 
@@ -34,16 +52,21 @@ _ROBUST_SQUARES = {
 }
 
 
-def percent(share: Number) -> str:
-    return f"{decimal_text(100 * share) or fraction_text(100 * share)}%"
+_T_STAR = Scripts(Symbol("t"), above=Operator("*"))
 
 
-def degrees(df: int) -> str:
-    return f"{df:,} degree{'s' * (df != 1)} of freedom"
+def _critical_t(fit: Results) -> Number:
+    return _quantile(fit.level, fit.df_inference)
 
 
-def critical_t(fit: Results) -> Number:
-    return number(t_quantile(fit.level, fit.df_inference))
+@lru_cache(maxsize=64)
+def _quantile(level: Fraction, df: int) -> Number:
+    return number(t_quantile(level, df))
+
+
+def critical_value(sheet: Sheet) -> Math:
+    shown = sheet.pen.rounded(_critical_t(sheet.fit))
+    return row(_T_STAR, shown.sign, shown.maths)
 
 
 def _se(sheet: Sheet, position: int) -> Math:
@@ -67,16 +90,33 @@ def errors(sheet: Sheet) -> BlocksLike:
     variance = row("s² =", frac("SSE", "n − rank"))
     yield steps(
         pen.step(variance, fit.mse, frac, [fit.sse, fit.df_resid], unit=sheet.unit("mse")),
-        pen.step("s", fit.sigma, unit=sheet.unit("sigma")),
+        None if fit.letters else pen.step("s", fit.sigma, unit=sheet.unit("sigma")),
     )
+    if fit.letters:
+        yield _variances(sheet)
+        return
     if not _with_errors(sheet):
-        yield why_undefined("Each standard error", fit.se[0])
-    elif fit.cov != "classical":
+        yield why_undefined("Each standard error", sheet.se[0])
+        return
+    if fit.cov != "classical":
         yield _robust(sheet)
     elif sheet.is_line and not sheet.is_singular:
         yield _of_line(sheet)
     else:
         yield _from_inverse(sheet)
+    yield reported_equation(sheet)
+
+
+def _variances(sheet: Sheet) -> BlocksLike:
+    """With letters, the roots would add nothing but a root sign."""
+    fit = sheet.fit
+    yield paragraph(f"The standard errors are the roots of the {fit.cov} variances.")
+    yield steps(
+        *(
+            sheet.pen.step(row("Var", brackets(sheet.b(j))), fit.covariance[j, j])
+            for j in range(sheet.size)
+        )
+    )
 
 
 def _of_line(sheet: Sheet) -> BlocksLike:
@@ -90,14 +130,14 @@ def _of_line(sheet: Sheet) -> BlocksLike:
     yield steps(
         sheet.pen.step(
             row(_se(sheet, X), "=", sqrt(frac("s²", sums.s(X, X)))),
-            fit.se[X],
+            sheet.se[X],
             lambda s2, sxx: sqrt(frac(s2, sxx)),
             [fit.mse, sums.centred(X, X)],
             unit=sheet.unit("se", X),
         ),
         sheet.pen.step(
             row(_se(sheet, 0), "=", of_intercept(row("s²"), count, sums.bar(X), sums.s(X, X))),
-            fit.se[0],
+            sheet.se[0],
             of_intercept,
             [fit.mse, sheet.moment(None, None), sums.mean(X), sums.centred(X, X)],
             unit=sheet.unit("se", 0),
@@ -118,7 +158,7 @@ def _from_inverse(sheet: Sheet) -> BlocksLike:
     lines = (
         sheet.pen.step(
             _se(sheet, j),
-            fit.se[j],
+            sheet.se[j],
             lambda s2, entry: sqrt(product(s2, entry)),
             [fit.mse, number(inverse.diagonal()[fit.solution.basis.index(j)])],
             unit=sheet.unit("se", j),
@@ -144,7 +184,7 @@ def _robust(sheet: Sheet) -> BlocksLike:
     yield steps(
         *(
             sheet.pen.step(
-                _se(sheet, j), fit.se[j], sqrt, [fit.covariance[j, j]], unit=sheet.unit("se", j)
+                _se(sheet, j), sheet.se[j], sqrt, [fit.covariance[j, j]], unit=sheet.unit("se", j)
             )
             for j in _worked(sheet)
         )
@@ -165,26 +205,29 @@ def tests(sheet: Sheet) -> BlocksLike:
             "point. There is no scatter against which to test anything."
         )
         return
-    critical, level = critical_t(fit), percent(fit.level)
+    level = percentage(fit.level)
     yield paragraph(
         ("To test that a coefficient is 0, divide it by its standard error, and compare with "),
-        (row("t"), f" on {degrees(fit.df_inference)}. The two-sided critical value at the "),
-        (f"{percent(1 - fit.level)} level is ", row(_T_STAR, pen.equals(critical)), "."),
+        (
+            row("t"),
+            f" on {counted(fit.df_inference, 'degree')} of freedom. The two-sided critical value at the ",
+        ),
+        (f"{percentage(1 - fit.level)} level is ", critical_value(sheet), "."),
     )
-    testable = [j for j in _worked(sheet) if not pen.is_zero(fit.se[j])]
+    testable = [j for j in _worked(sheet) if not pen.is_zero(sheet.se[j])]
     yield steps(
-        *(pen.step(sheet.b(j, "t"), fit.t[j], frac, [fit.coef[j], fit.se[j]]) for j in testable)
+        *(pen.step(sheet.b(j, "t"), fit.t[j], frac, [fit.coef[j], sheet.se[j]]) for j in testable)
     )
     yield paragraph(f"Each {level} confidence interval is ", row("b ±", _T_STAR, "× se"), ".")
     yield steps(
-        *(interval(sheet, sheet.b(j, "β"), fit.coef[j], fit.se[j], _ends(fit, j)) for j in testable)
+        *(
+            interval(sheet, sheet.b(j, "β"), fit.coef[j], sheet.se[j], _ends(fit, j))
+            for j in testable
+        )
     )
     yield _summary(sheet)
     yield bullets(_decision(sheet, j) for j in testable if len(_with_errors(sheet)) <= WIDE)
     yield _f_test(sheet)
-
-
-_T_STAR = power("t", "*")
 
 
 def _ends(fit: Results, position: int) -> tuple[Number, Number]:
@@ -195,16 +238,16 @@ def interval(
     sheet: Sheet, name: Math, centre: Number, se: Number, ends: tuple[Number, Number]
 ) -> Math:
     """Return "β: 1.2 ± 4.30265 × 0.151186 ≈ [0.549501, 1.85050]"."""
-    shown = [sheet.pen.rounded(x) for x in (centre, critical_t(sheet.fit), se, *ends)]
+    shown = [sheet.pen.rounded(x) for x in (centre, _critical_t(sheet.fit), se, *ends)]
     b, t, error, low, high = (part.maths for part in shown)
     limits = brackets(joined(",", [low, high]), pair="[]")
-    return row(name, ":", b, "±", product(t, error), sign_of(shown), limits)
+    return row(name, ":", b, "±", product(t, error), "=" if are_exact(shown) else "≈", limits)
 
 
 def _summary(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
     columns = (fit.coef, fit.se, fit.t, fit.p, fit.ci_lower, fit.ci_upper)
-    level = percent(fit.level)
+    level = percentage(fit.level)
     yield table(
         ["Term", row("b"), "se", row("t"), row("p"), f"Lower {level}", f"Upper {level}"],
         [
@@ -221,7 +264,9 @@ def verdict(sheet: Sheet, p: Number) -> ContentLike:
     shown = sheet.pen.rounded(p)
     outcomes = {-1: "rejected", 0: "on the very edge of rejection", 1: "not rejected"}
     outcome = "undecided" if (side := compare(p, size)) is None else outcomes[side]
-    return row("p", shown.sign, shown.maths), f", so it is {outcome} at the {percent(size)} level."
+    return row(
+        "p", shown.sign, shown.maths
+    ), f", so it is {outcome} at the {percentage(size)} level."
 
 
 def _decision(sheet: Sheet, position: int) -> ContentLike:
@@ -241,8 +286,15 @@ def _f_test(sheet: Sheet) -> BlocksLike:
     form = "" if is_classical else " Wald's form of it uses the robust covariance."
     yield paragraph("The ", row("F"), f" statistic tests that {what} is 0.{form}")
     if is_classical:
-        left = row("F =", frac(row(SS_MODEL, "/", fit.df_model), "s²"))
-        yield equation(pen.step(left, fit.f, frac, [fit.ss_model / fit.df_model, fit.mse]))
+        left = row("F =", frac(SS_MODEL, row(fit.df_model, "× s²")))
+        yield equation(
+            pen.step(
+                left,
+                fit.f,
+                lambda a, b, c: frac(a, product(b, c)),
+                [fit.ss_model, fit.df_model, fit.mse],
+            )
+        )
     else:
         yield equation(pen.step("F", fit.f))
     yield paragraph(

@@ -1,20 +1,19 @@
 """The opening of a key: the model, the notation and the data."""
 
-from exactols.arithmetic.numbers import Undefined
+from exactols.regression.dependence import UNPROVED_RANK
 from exactols.reports.document import (
     BlocksLike,
     ContentLike,
     bullets,
     code,
     equation,
-    message,
     paragraph,
     table,
 )
 from exactols.reports.maths import Math, brackets, joined, power, row, total
-from exactols.teaching.key.pen import steps
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, row_table
+from exactols.teaching.key.units import unit_words
 
 
 def model(sheet: Sheet) -> BlocksLike:
@@ -50,7 +49,7 @@ def _legend(sheet: Sheet) -> BlocksLike:
         columns.append(["Stands for", *(code(names[j]) for j in positions)])
     if sheet.has_units:
         units = map(sheet.column_unit, positions)
-        columns.append(["Unit", *("mixed" if u is None else str(u) or "none" for u in units)])
+        columns.append(["Unit", *map(unit_words, units)])
     header, *rows = zip(*columns, strict=True)
     rows += [(row("⋮"),) * len(columns)] * (len(sheet.slopes) > WIDE)
     return table(header, rows, align="l")
@@ -83,7 +82,7 @@ def _remarks(sheet: Sheet) -> list[ContentLike]:
             for c in fit.conditions
         )
         remarks.append(("The results hold provided that ", joined(",", conditions), "."))
-    return remarks + [message(note) for note in fit.notes]
+    return remarks + [UNPROVED_RANK] * (UNPROVED_RANK in fit.notes)
 
 
 def _data(sheet: Sheet) -> BlocksLike:
@@ -98,8 +97,5 @@ def _data(sheet: Sheet) -> BlocksLike:
 
 def answer(sheet: Sheet) -> BlocksLike:
     """Return the fitted equation, with which the route to the coefficients ends."""
-    if any(isinstance(value, Undefined) for value in sheet.fit.coef):
-        return None
-    return paragraph("The fitted equation is"), steps(
-        sheet.equation(sheet.coefficients, own_names=True)
-    )
+    opening = "One equation that fits best is" if sheet.is_singular else "The fitted equation is"
+    return paragraph(opening), equation(sheet.equation())

@@ -5,23 +5,38 @@ is rounded, or that is made of rounded figures.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from exactols.arithmetic.display import closed_form, to_json
+from exactols.arithmetic.display import closed_form, has_letters, to_json
 from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.surds import Surd
+from exactols.arithmetic.text import decimal_text
 from exactols.reports import numbers
-from exactols.reports.document import Block, ContentLike, derivation, paragraph
-from exactols.reports.maths import Math, MathLike, Name, Numeral, factor, is_sum, matrix, row, total
+from exactols.reports.document import Block, ContentLike, derivation, message, paragraph
+from exactols.reports.maths import (
+    GAP,
+    Math,
+    MathLike,
+    Name,
+    Numeral,
+    brackets,
+    factor,
+    is_sum,
+    matrix,
+    row,
+    total,
+)
 
-BY_HAND = 9
+BY_HAND = 11
 """The most characters of a fraction or a root that anyone would carry through a calculation."""
 
-STATED = 25
-"""The most characters of an exact result, or of a decimal that is written in full."""
+STATED = 21
+"""The most characters of an exact result."""
 
 ANSWER = 120
 """The same for a coefficient, which is the answer that the key is about."""
@@ -29,8 +44,7 @@ ANSWER = 120
 _ROUGH_DIGITS = 20
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     maths: Math
     is_exact: bool
 
@@ -39,8 +53,8 @@ class Written:
         return "=" if self.is_exact else "≈"
 
 
-def sign_of(parts: Iterable[Written]) -> str:
-    return "=" if all(part.is_exact for part in parts) else "≈"
+def are_exact(parts: Iterable[Written]) -> bool:
+    return all(part.is_exact for part in parts)
 
 
 def entries(vector: Lazy) -> list[Number]:
@@ -50,42 +64,101 @@ def entries(vector: Lazy) -> list[Number]:
     return [number(vector[i]) for i in range(len(vector))]
 
 
-@dataclass(frozen=True)
+class _Forms:
+    """The ways to write one number, each worked out once."""
+
+    def __init__(self, x: Number, form: Fraction | Surd | None, pen: "Pen") -> None:
+        self._x, self._form, self._pen = x, form, pen
+
+    @cached_property
+    def rounded(self) -> Written:
+        x, form = self._x, self._form
+        text = decimal_text(form) if isinstance(form, Fraction) else None
+        if text and len(text.lstrip("-")) <= numbers.SHORT:
+            return Written(Numeral(text), True)
+        shown = numbers.decimal(x, self._pen.digits_of(x))
+        if text and isinstance(shown, Numeral):
+            return Written(shown, Decimal(shown.text) == Decimal(text))
+        return Written(shown, has_letters(x) or isinstance(x, float))
+
+    def exact(self, length: int) -> Math | None:
+        """Return the fraction or root behind a rounded decimal, if it is no longer than this."""
+        if self._form is None or self.rounded.is_exact:
+            return None
+        return self._exact if self._length <= length else None
+
+    @cached_property
+    def _exact(self) -> Math | None:
+        return numbers.exact(self._x, max_length=self._length)
+
+    @cached_property
+    def _length(self) -> int:
+        """A root says less than a fraction of the same length, so it counts double."""
+        if isinstance(self._form, Surd):
+            return 2 * len(str(self._form.square)) - 1
+        return len(str(self._form).lstrip("-"))
+
+    @cached_property
+    def short(self) -> Written:
+        form = self.exact(BY_HAND)
+        return Written(form, True) if form else self.rounded
+
+
+@lru_cache(maxsize=4096)  # The variants of an exam repeat the same small numbers.
+def _fraction_forms(numerator: int, denominator: int, digits: int, places: int | None) -> _Forms:
+    x = Fraction(numerator, denominator)
+    return _Forms(x, x, Pen(digits, places))
+
+
+@dataclass(frozen=True, eq=False)
 class Pen:
     digits: int
     places: int | None = None
     """If given, round to this many decimal places, but keep at least one significant digit."""
 
-    def short(self, x: Number) -> Written:
-        """Return one form, to calculate with: exact if that is short, else rounded."""
-        return self._write(_short, x)
+    _seen: dict[int, tuple[Number, _Forms]] = field(default_factory=dict)
+    """By identity, since hashing a number would work out its exact value."""
 
-    def rounded(self, x: Number) -> Written:
-        """Return a decimal, with no zeros added to one that is exact."""
-        return self._write(_rounded, x)
+    def _forms(self, x: Number) -> _Forms:
+        if id(x) not in self._seen:
+            is_small = type(x) in (int, Fraction) and _bits(x) <= 3 * ANSWER
+            form = x if is_small else closed_form(x, ANSWER)
+            if isinstance(form, Surd | None):
+                forms = _Forms(x, form, self)
+            else:
+                forms = _fraction_forms(form.numerator, form.denominator, self.digits, self.places)
+            self._seen[id(x)] = x, forms
+        return self._seen[id(x)][1]
 
-    def stated(self, x: Number, length: int = STATED) -> Written:
-        """Return a result: "1.2", "2/7 ≈ 0.285714" or "0.0171077"."""
-        return self._write(_stated, x, length)
-
-    def _write(self, form: Callable[..., Written], x: Number, *more: int) -> Written:
-        known = x if type(x) in (int, Fraction) else closed_form(x, ANSWER + len("sqrt()"))
-        if isinstance(known, int | Fraction):
-            return _remembered(form, self, known, *more)
-        return form(x, self._digits_of(x), *more)
-
-    def _digits_of(self, x: Number) -> int:
+    def digits_of(self, x: Number) -> int:
         if self.places is None or not (text := to_json(x, _ROUGH_DIGITS)["decimal"]):
             return self.digits
         return max(1, Decimal(text).adjusted() + 1 + self.places)
 
+    def short(self, x: Number) -> Written:
+        """Return one form, to calculate with: exact if that is short, else rounded."""
+        return self._forms(x).short
+
+    def rounded(self, x: Number) -> Written:
+        """Return a decimal, with no zeros added to one that is exact."""
+        return self._forms(x).rounded
+
+    def stated(self, x: Number, length: int = STATED) -> Written:
+        """Return a result: "1.2", "2/7 ≈ 0.285714" or "0.0171077"."""
+        forms = self._forms(x)
+        exact = forms.exact(length)
+        return Written(row(exact, "≈", forms.rounded.maths), True) if exact else forms.rounded
+
+    def alike(self, values: Iterable[Number]) -> list[Written]:
+        """Return numbers that stand together: all in short exact forms, or else as decimals."""
+        forms = list(map(self._forms, values))
+        if are_exact(each.short for each in forms):
+            return [each.short for each in forms]
+        return [each.rounded for each in forms]
+
     def is_zero(self, x: Number) -> bool:
         """Say whether a number is written as 0."""
-        return self.short(x).maths == Numeral("0")
-
-    def equals(self, x: Number, unit: object = None) -> Math:
-        """Return "= 2/7 ≈ 0.285714 pp", to follow a name."""
-        return self.step(row(), x, unit=unit)
+        return self.rounded(x).maths == Numeral("0")
 
     def amount(self, x: Number, unit: object = None) -> ContentLike:
         """Return a number for a sentence: "1.2 pp" or "about 0.285714 pp"."""
@@ -108,67 +181,44 @@ class Pen:
         """
         if isinstance(result, Undefined):
             return row(left, Name("is undefined"))
-        answer = self.stated(result, length)
-        ending = numbers.with_unit(answer.maths, unit)
-        if filled is None:
-            return row(left, answer.sign, ending)
-        shown = [self.short(x) for x in inputs]
-        middle = row(filled(*(part.maths for part in shown)))
-        if middle in (self.short(result).maths, answer.maths):
-            return row(left, answer.sign, ending)
-        return row(left, sign_of(shown), middle, sign_of([*shown, answer]), ending)
+        answer, forms, shown = self.stated(result, length), self._forms(result), self.alike(inputs)
+        middle = row(filled(*(part.maths for part in shown))) if filled else answer.maths
+        if middle in (answer.maths, forms.short.maths):
+            return row(left, answer.sign, numbers.with_unit(answer.maths, unit))
+        if are_exact(shown):
+            return row(left, "=", middle, answer.sign, numbers.with_unit(answer.maths, unit))
+        exact = forms.exact(length)
+        aside = (GAP, brackets(Name("exactly "), exact)) if exact else ()
+        return row(left, "≈", middle, "≈", numbers.with_unit(forms.rounded.maths, unit), *aside)
 
     def combination(self, terms: Iterable[tuple[Number, MathLike | None]]) -> Written:
         """Return a sum such as 1 + (6/5)x − (2/7)z. None marks the constant."""
         pairs = list(terms)
-        sign, shown = numbers.combination(pairs, self.digits)
-        if sign == "=" or self.places is None:
-            return Written(shown, sign == "=")
-        parts = [(self.rounded(x).maths, "" if name is None else name) for x, name in pairs]
-        return Written(total(row(*part) for part in parts), False)
-
-    def alike(self, values: Iterable[Number]) -> list[Written]:
-        """Return numbers that stand together: all in short exact forms, or else as decimals."""
-        listed = list(values)
-        shown = [self.short(x) for x in listed]
-        return shown if sign_of(shown) == "=" else [self.rounded(x) for x in listed]
+        shown = self.alike(x for x, _ in pairs)
+        if are_exact(shown):
+            sign, written = numbers.combination(pairs, self.digits)
+            return Written(written, sign == "=")
+        names = ("" if name is None else name for _, name in pairs)
+        return Written(total(map(row, (_grouped(part.maths) for part in shown), names)), False)
 
     def matrix(self, rows: Sequence[Sequence[Number]], *, bar: int | None = None) -> Written:
         shown, width = self.alike(x for cells in rows for x in cells), len(rows[0])
         cells = [part.maths for part in shown]
         grid = matrix((cells[i : i + width] for i in range(0, len(cells), width)), bar=bar)
-        return Written(grid, sign_of(shown) == "=")
+        return Written(grid, are_exact(shown))
 
 
-@lru_cache(maxsize=4096)  # The variants of an exam repeat the same small numbers.
-def _remembered(form: Callable[..., Written], pen: Pen, x: Fraction, *more: int) -> Written:
-    return form(x, pen._digits_of(x), *more)
+def _bits(x: int | Fraction) -> int:
+    return x.numerator.bit_length() + x.denominator.bit_length()
 
 
-def _short(x: Number, digits: int) -> Written:
-    form = numbers.exact(x, max_length=BY_HAND)
-    return Written(form, True) if form else _rounded(x, digits)
+def _grouped(node: Math) -> Math:
+    return brackets(node) if is_sum(node) else node
 
 
-def _rounded(x: Number, digits: int) -> Written:
-    if isinstance(form := numbers.exact(x), Numeral):
-        return Written(form, True)
-    is_exact = not isinstance(x, Undefined) and numbers.relation(x, digits=digits, max_length=0)
-    return Written(numbers.decimal(x, digits), is_exact == "=")
-
-
-def _stated(x: Number, digits: int, length: int) -> Written:
-    sign = numbers.relation(x, digits=digits, max_length=length)
-    return Written(numbers.both(x, digits, max_length=length), sign == "=")
-
-
-def product(*parts: Math) -> Math:
+def product(first: Math, *rest: Math) -> Math:
     """Return a × b × c, with brackets round a sum, or round a negative after the first."""
-    first, *rest = parts
-    if not rest:
-        return first
-    leading = factor(first) if is_sum(first) else first
-    return row(leading, *(piece for part in rest for piece in ("×", factor(part))))
+    return row(_grouped(first), *(piece for part in rest for piece in ("×", factor(part))))
 
 
 def difference(first: MathLike, second: MathLike) -> Math:
@@ -191,4 +241,4 @@ def why_undefined(name: ContentLike, value: Number) -> Block | None:
     """Return a sentence with the reason, if the value is undefined."""
     if not isinstance(value, Undefined):
         return None
-    return paragraph(name, f" is undefined: {value.reason}.")
+    return paragraph(name, " is undefined: ", message(value.reason.rstrip(".")), ".")

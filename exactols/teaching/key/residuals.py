@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactols.arithmetic.lazy import Lazy
-from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.numbers import Number, number
 from exactols.reports.document import BlocksLike, equation, paragraph
 from exactols.reports.maths import (
     Math,
@@ -17,10 +17,12 @@ from exactols.reports.maths import (
     joined,
     power,
     row,
+    sub,
     total,
-    variable,
 )
-from exactols.teaching.key.pen import difference, dot, entries, product, sign_of, steps
+from exactols.reports.notation import Notation
+from exactols.reports.sections import quadratic_form
+from exactols.teaching.key.pen import are_exact, difference, dot, entries, product, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, row_table
 
@@ -189,27 +191,8 @@ def minimum(sheet: Sheet) -> BlocksLike:
 
 
 def _completed_squares(sheet: Sheet) -> Math:
-    pen, found = sheet.pen, sheet.fit.minimum
-    letters = [
-        variable(name) if len(name) == 1 else sheet.b(j, "d")
-        for j, name in enumerate(found.letters)
-    ]
-    start = pen.alike(sheet.coefficients)
-    point = joined(",", (row(b.maths, "+", d) for b, d in zip(start, letters, strict=True)))
-    if sign_of(start) == "≈":
-        point = joined(",", (row(sheet.b(j), "+", d) for j, d in enumerate(letters)))
-    forms = [
-        pen.combination(
-            pair
-            for pair in zip(entries(form.lazy), letters, strict=True)
-            if not pen.is_zero(pair[0])
-        )
-        for _, form in found.squares
-    ]
-    squares = [
-        (weight, power(form.maths, 2))
-        for (weight, _), form in zip(found.squares, forms, strict=True)
-    ]
-    constant = (1, "SSE") if isinstance(found.sse, Undefined) else (found.sse, None)
-    whole = pen.combination([constant, *squares])
-    return row("Q", brackets(point), sign_of([*forms, whole]), whole.maths)
+    found, start = sheet.fit.minimum, sheet.pen.alike(sheet.coefficients)
+    origins = [b.maths for b in start] if are_exact(start) else map(sheet.b, range(sheet.size))
+    letters = (sub(name[0], name[1:]) if name[1:] else name for name in found.letters)
+    point = joined(",", (row(b, "+", d) for b, d in zip(origins, letters, strict=True)))
+    return row("Q", brackets(point), quadratic_form(found, Notation(sheet.pen.digits)))

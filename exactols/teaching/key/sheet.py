@@ -1,8 +1,8 @@
 """What the sections of one key share: the fit, its notation, and the rows that are shown."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,15 +12,25 @@ from numpy.typing import NDArray
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.numbers import Number, number
+from exactols.design.design import build_design
+from exactols.design.hypotheses import find_term
 from exactols.design.rows import Rows
 from exactols.design.units import Unit
+from exactols.errors import ExactOLSError, OptionError
+from exactols.regression.figures import plain_formula
+from exactols.regression.options import CovarianceKind
+from exactols.regression.problem import Problem
 from exactols.regression.projection import Projection
 from exactols.regression.results import Results
-from exactols.reports.maths import Math, hat, row, sub, variable
-from exactols.teaching.key.pen import Pen, entries
+from exactols.reports.maths import Math, Name, hat, row, sub, variable
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
+from exactols.teaching.key.pen import Pen, Written, entries
 
 WIDE = 8
 """The most terms for which each gets a line of working of its own."""
+
+FEWEST_ROWS = 3
 
 _LAST_ROWS = 2
 _SHORTENED_ROWS = 10
@@ -34,10 +44,10 @@ class Sheet:
     fit: Results
     pen: Pen
     max_rows: int
-    partial: str | None = None
-    convert: Mapping[str, Any] = field(default_factory=dict)
-    predict: Mapping[str, Any] = field(default_factory=dict)
-    test: str | None = None
+    partial: str | None
+    convert: Mapping[str, Any]
+    predict: Mapping[str, Any]
+    test: str | None
 
     @property
     def size(self) -> int:
@@ -119,13 +129,26 @@ class Sheet:
         """Return Xᵀ times something, with W between them if there are weights."""
         return row("Xᵀ", "W" * self.is_weighted, right)
 
-    def equation(self, coefficients: Sequence[Number], *, own_names: bool = False) -> Math:
-        """Return ŷ = 1 + (6/5)x, shortened if there are very many terms."""
-        label = self.name if own_names else self.symbol
-        shown = list(enumerate(coefficients[: 2 * WIDE]))
-        terms = self.pen.combination((value, self.x[j] and label(j)) for j, value in shown)
-        rest = "+ ⋯" * (len(shown) < len(coefficients))
-        return row(hat(label(self.size)), terms.sign, terms.maths, rest)
+    @property
+    def fitted_name(self) -> Math:
+        name = self.name(self.size)
+        return row(Name("fitted"), name) if isinstance(name, Name) else hat(name)
+
+    def combination(self, terms: Iterable[tuple[Number, Math | None]]) -> Written:
+        """Return a sum of multiples, cut short if there are very many."""
+        listed = list(terms)
+        shown = self.pen.combination(listed[: WIDE + 1])
+        return Written(row(shown.maths, "+ ⋯" * (len(listed) > WIDE + 1)), shown.is_exact)
+
+    def equation(self) -> Math:
+        """Return ŷ = 1 + (6/5)x, in the data's own names."""
+        basis = self.fit.solution.basis
+        terms = self.combination((self.coefficients[j], self.x[j] and self.name(j)) for j in basis)
+        return row(self.fitted_name, terms.sign, terms.maths)
+
+    @cached_property
+    def se(self) -> list[Number]:
+        return list(self.fit.se)
 
     @cached_property
     def coefficients(self) -> list[Number]:
@@ -186,6 +209,46 @@ class Sheet:
     def projection(self) -> Projection:
         return Projection(self.rows, self.fit.solution)
 
+    @property
+    def identified(self) -> list[int]:
+        """The positions of the slopes that the data fix."""
+        return [j for j in self.slopes if j not in self.fit.coef.gaps]
+
+    @cached_property
+    def singled_out(self) -> int:
+        """The position of the term that is set against the others."""
+        if self.partial is None:
+            return self.identified[-1]
+        position = find_term(str(self.partial), self.fit.terms)
+        if position not in self.identified:
+            raise OptionError(f"`{self.partial}` has no slope that the data identify.")
+        return position
+
+    @cached_property
+    def converted(self) -> Results | None:
+        """The fit in the units that were asked for, or else with its percentages as decimals."""
+        fit = self.fit
+        as_it_stands = Results(fit.problem, fit.covariance_kind, fit.level, fit.solution)
+        if self.convert:
+            return as_it_stands.convert(self.convert)
+        units = {name: str(fit.problem.column_units.get(name)) for name in fit.design.variables}
+        targets = {name: "decimal" for name, unit in units.items() if unit in ("%", "pp", "bp")}
+        try:
+            return as_it_stands.convert(targets) if targets else None
+        except ExactOLSError:
+            return None  # Rescaling the x of log(x), say, would make it another model.
+
+    def refit(self, positions: Sequence[int]) -> Results:
+        """Return the model with only these terms, from the moments, and so on the same rows."""
+        fit = self.fit
+        has_intercept = fit.has_intercept and 0 in positions
+        names = [f"x{j}" for j in positions[has_intercept:]]
+        formula = plain_formula("y", names, has_intercept=has_intercept)
+        design = build_design(formula, open_source({n: [0] for n in (*names, "y")}, ReadOptions()))
+        gram = fit.problem.moments.gram.select([0, *(j + 1 for j in (*positions, self.size))])
+        moments = replace(fit.problem.moments, terms=design.terms, response="y", gram=gram)
+        return Results(Problem(design, moments, False, {}), CovarianceKind("classical"), fit.level)
+
     def column(self, position: int) -> Lazy:
         return self.rows.response if position == self.size else self.rows.columns[position]
 
@@ -218,7 +281,9 @@ class Auxiliary:
     @property
     def equation(self) -> Math:
         sheet = self.sheet
-        pairs = list(zip(self.coefficients, (sheet.x[j] for j in self.others), strict=True))
-        terms = sheet.pen.combination(pairs[:WIDE])
-        rest = "+ ⋯" * (len(pairs) > WIDE)
-        return row(hat(sheet.symbol(self.position)), terms.sign, terms.maths, rest)
+        terms = sheet.combination(
+            (self.coefficients[i], sheet.symbol(j) if j in (*sheet.slopes, sheet.size) else None)
+            for i, j in enumerate(self.others)
+            if i in self.solution.basis
+        )
+        return row(hat(sheet.symbol(self.position)), terms.sign, terms.maths)

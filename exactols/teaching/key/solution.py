@@ -3,55 +3,106 @@
 To add a section, write a function from a `Sheet` to blocks and give it a line in `SECTIONS`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import count
+from typing import Any
 
-from exactols.arithmetic.numbers import Undefined
+from exactols import limits
+from exactols.arithmetic.formatting import DEFAULT_DIGITS
+from exactols.arithmetic.rounding import check_digits
 from exactols.errors import OptionError, did_you_mean
 from exactols.regression.results import Results
 from exactols.reports.document import BlocksLike, Document, document, heading
-from exactols.teaching.key import anova, equations, inference, line, model, residuals
+from exactols.teaching.key import (
+    anova,
+    answers,
+    equations,
+    inference,
+    line,
+    meaning,
+    model,
+    partial,
+    questions,
+    rank,
+    residuals,
+    units,
+    variations,
+)
+from exactols.teaching.key.line import X, Y
 from exactols.teaching.key.pen import Pen
-from exactols.teaching.key.sheet import Sheet
+from exactols.teaching.key.sheet import FEWEST_ROWS, WIDE, Sheet
 
 Names = str | Iterable[str]
+Condition = Callable[[Sheet], object]
 
 
 @dataclass(frozen=True)
 class Need:
     text: str
-    is_met: Callable[[Sheet], object]
+    is_met: Condition
 
 
 @dataclass(frozen=True)
 class Section:
-    title: str
+    title: str | None
+    """None for a section that continues the one before it."""
+
     write: Callable[[Sheet], BlocksLike]
     needs: tuple[Need, ...] = ()
-    is_usual: Callable[[Sheet], object] = lambda _: True
-    """Whether it is written without being named."""
+    is_usual: Condition = lambda _: True
+    """Whether a key has it when no sections are named."""
+
+    def unmet(self, sheet: Sheet) -> Need | None:
+        return next((need for need in self.needs if not need.is_met(sheet)), None)
 
 
-ROWS = Need("the rows, not summary figures", lambda sheet: sheet.fit.has_rows)
-LINE = Need("one predictor and an intercept", lambda sheet: sheet.is_line)
-SSE = Need("the response's sum of squares", lambda sheet: sheet.fit.problem.moments.has_yty)
-NUMBERS = Need("data without letters", lambda sheet: not sheet.fit.letters)
-ERRORS = Need(
-    "standard errors", lambda sheet: not all(isinstance(se, Undefined) for se in sheet.fit.se)
-)
+ROWS = Need("the rows, not summary figures", lambda s: s.fit.has_rows)
+NUMBERS = Need("data without letters", lambda s: not s.fit.letters)
+SSE = Need("the response's sum of squares", lambda s: s.fit.problem.moments.has_yty)
+ERRORS = Need("standard errors", lambda s: len(s.fit.se.gaps) < s.size)
+LINE = Need("one predictor and an intercept", lambda s: s.is_line)
+SLOPE = Need("a predictor that varies", lambda s: not s.is_singular)
+SCATTER = Need("a response that varies", lambda s: s.fit.solution.on([0, Y], X).rank == 2)
+TERM = Need("two terms or more, and an identified slope", lambda s: s.size > 1 and s.identified)
+UNITS = Need("units, or a conversion", lambda s: s.has_units or s.convert)
+POINT = Need("a point to predict at", lambda s: s.predict)
+HYPOTHESIS = Need("a hypothesis to test", lambda s: s.test)
+
+
+def _has_few_slopes(sheet: Sheet) -> bool:
+    return sheet.partial is not None or (len(sheet.slopes) > 1 and sheet.size <= WIDE)
+
+
+def can_draw() -> bool:
+    return find_spec("matplotlib") is not None
+
 
 SECTIONS = {
+    "answers": Section("The answers", answers.answers),
     "model": Section("The model and the data", model.model),
     "line": Section("The slope and the intercept", line.line, (LINE,)),
-    "equations": Section(
-        "The normal equations", equations.equations, is_usual=lambda sheet: not sheet.is_line
-    ),
+    "equations": Section("The normal equations", equations.equations, (), lambda s: not s.is_line),
+    "rank": Section("What the data identify", rank.rank, (), lambda s: s.is_singular),
     "residuals": Section("Fitted values and residuals", residuals.residuals, (ROWS,)),
+    "figure": Section(None, answers.figure, (ROWS, NUMBERS), lambda _: can_draw()),
     "checks": Section("Checking the solution", residuals.checks),
     "minimum": Section("Why this is the minimum", residuals.minimum),
     "anova": Section("Analysis of variance and R²", anova.anova, (SSE,)),
     "errors": Section("Standard errors", inference.errors, (SSE,)),
     "tests": Section("Tests and intervals", inference.tests, (NUMBERS, ERRORS)),
+    "hypothesis": Section("Testing a hypothesis", questions.hypothesis, (HYPOTHESIS, NUMBERS)),
+    "prediction": Section("Prediction", questions.prediction, (POINT,)),
+    "partial": Section("Partial regression", partial.partial, (TERM,), _has_few_slopes),
+    "smaller": Section("Leaving a term out", partial.smaller, (TERM, SSE), _has_few_slopes),
+    "origin": Section("Through the origin", variations.origin, (LINE, SLOPE, SSE)),
+    "exchanged": Section(
+        "Exchanging the variables", variations.exchanged, (LINE, SLOPE, SSE, SCATTER)
+    ),
+    "constant": Section("If the predictor were constant", variations.constant, (LINE, SLOPE)),
+    "units": Section("Units", units.units, (UNITS,)),
+    "meaning": Section("What it means", meaning.meaning),
 }
 
 
@@ -61,41 +112,81 @@ def worked_solution(
     sections: Names | None = None,
     omit: Names = (),
     title: str | None = None,
-    digits: int = 6,
+    digits: int = DEFAULT_DIGITS,
     places: int | None = None,
     max_rows: int = 30,
+    partial: str | None = None,
+    convert: Mapping[str, Any] | None = None,
+    predict: Mapping[str, Any] | None = None,
+    test: str | None = None,
 ) -> Document:
-    """Return the worked solution of a fit."""
-    sheet = Sheet(fit, Pen(digits, places), max_rows)
-    chosen = _chosen(sheet, sections, omit)
+    """Return the worked solution of a fit.
+
+    Args:
+        sections: Names from `SECTIONS`, in the order wanted. By default, all that suit the fit.
+        omit: Sections to leave out.
+        digits: Significant digits of rounded numbers.
+        places: Round to decimal places instead, keeping at least one significant digit.
+        max_rows: Tables of more rows than this show only the first and last few.
+        partial: The term for `partial` and `smaller`; by default the last.
+        convert: The change of units, as for `Fit.convert`; by default percentages to decimals.
+        predict: A point to predict at, such as {"x": 8}.
+        test: A hypothesis to test, such as "x = 1".
+    """
+    check_digits(digits)
+    _check_count("max_rows", max_rows, FEWEST_ROWS, limits.KEY_ROWS)
+    if places is not None:
+        _check_count("places", places, 0, limits.DIGITS // 2)
+    for name, given in (("convert", convert), ("predict", predict)):
+        if not isinstance(given, Mapping | None):
+            raise OptionError(f"{name} must map columns to values, not {given!r}.")
+    sheet = Sheet(fit, Pen(digits, places), max_rows, partial, convert or {}, predict or {}, test)
+    numbers = count(1)
     blocks = (
-        (heading(f"{count}. {section.title}"), section.write(sheet))
-        for count, section in enumerate(chosen, start=1)
+        (heading(f"{next(numbers)}. {each.title}") if each.title else None, each.write(sheet))
+        for each in _chosen(sheet, sections, omit)
     )
-    return document(blocks, title="Worked solution" if title is None else title)
+    return document(blocks, title="Worked solution" if title is None else str(title))
+
+
+def _check_count(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, int) or not least <= value <= most:
+        raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
 def _chosen(sheet: Sheet, sections: Names | None, omit: Names) -> list[Section]:
-    omitted = _names(omit)
+    """A section that is named, or that an option is for, must be possible."""
+    asked = {
+        "partial": sheet.partial,
+        "units": sheet.convert,
+        "prediction": sheet.predict,
+        "hypothesis": sheet.test,
+    }
+    omitted = section_names(omit)
     if sections is None:
-        return [
-            section
+        names = [
+            name
             for name, section in SECTIONS.items()
-            if name not in omitted and section.is_usual(sheet) and not _unmet(section, sheet)
+            if name not in omitted
+            and (asked.get(name) or (section.is_usual(sheet) and not section.unmet(sheet)))
         ]
-    names = [name for name in _names(sections) if name not in omitted]
+    else:
+        names = section_names(sections)
+        if "smaller" in names:
+            del asked["partial"]
+        names += [name for name, option in asked.items() if option and name not in names]
+        names = [name for name in names if name not in omitted]
+    if not names:
+        raise OptionError("The key would have no sections.")
     for name in names:
-        if need := _unmet(SECTIONS[name], sheet):
+        if need := SECTIONS[name].unmet(sheet):
             raise OptionError(f"The section `{name}` needs {need.text}.")
     return [SECTIONS[name] for name in names]
 
 
-def _unmet(section: Section, sheet: Sheet) -> Need | None:
-    return next((need for need in section.needs if not need.is_met(sheet)), None)
-
-
-def _names(given: Names) -> list[str]:
-    texts = [given] if isinstance(given, str) else list(given)
+def section_names(given: Names) -> list[str]:
+    """Read a list of names, or text such as "line, anova"."""
+    texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     names = [name for text in texts for name in str(text).lower().replace(",", " ").split()]
     for name in names:
         if name not in SECTIONS:

@@ -7,6 +7,7 @@ from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined
 from exactols.reports.document import BlocksLike, ContentLike, muted, paragraph, table
 from exactols.reports.maths import Math, Name, Numeral, row
+from exactols.reports.notation import counted
 from exactols.teaching.key.pen import Pen, Written, entries
 from exactols.teaching.key.sheet import Sheet
 
@@ -64,7 +65,7 @@ def rounding_note(pen: Pen) -> str:
     count, kind = (pen.digits, "significant digit")
     if pen.places is not None:
         count, kind = pen.places, "decimal place"
-    return f"Decimals that do not end are rounded to {count} {kind}{'s' * (count != 1)}."
+    return f"Long decimals are rounded to {counted(count, kind)}."
 
 
 def cell(pen: Pen, value: Number) -> ContentLike:

@@ -1,0 +1,66 @@
+"""The results at a glance, and the figure."""
+
+from exactols import extras
+from exactols.arithmetic.numbers import Undefined
+from exactols.reports.document import BlocksLike, equation, muted, paragraph
+from exactols.reports.maths import (
+    GAP,
+    Grid,
+    brackets,
+    items,
+    row,
+    total,
+)
+from exactols.teaching.key.pen import BY_HAND, are_exact
+from exactols.teaching.key.sheet import WIDE, Sheet
+
+
+def answers(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    yield reported_equation(sheet)
+    if sheet.is_singular:
+        yield paragraph(
+            "The columns are dependent, so this is one of many equations that fit alike."
+        )
+    results = {"SSE": "sse", "R²": "r_squared", **({} if fit.letters else {"s": "sigma"})}
+    stated = (
+        (GAP, sheet.pen.step(symbol, value, unit=sheet.unit(name), length=BY_HAND))
+        for symbol, name in results.items()
+        if not isinstance(value := getattr(fit, name), Undefined)
+    )
+    yield equation("n =", fit.n, *(part for pair in stated for part in pair))
+
+
+def reported_equation(sheet: Sheet) -> BlocksLike:
+    """Return the fitted equation as papers print it, each standard error under its coefficient."""
+    fit, pen = sheet.fit, sheet.pen
+    if fit.letters or len(fit.se.gaps) == sheet.size:
+        return equation(sheet.equation())
+    positions = fit.solution.basis[:WIDE]
+    values = [pen.rounded(sheet.coefficients[j]) for j in positions]
+    errors = {j: pen.rounded(sheet.se[j]) for j in positions if j not in fit.se.gaps}
+    blank = row()
+    terms = []
+    for j, value in zip(positions, values, strict=True):
+        *sign, size = items(total([0, value.maths]))[1:] if terms else [value.maths]
+        below = brackets(errors[j].maths) if j in errors else blank
+        terms += [
+            *sign,
+            Grid(((size,), (below,)), opening="", closing=""),
+            *[sheet.name(j)] * (j in sheet.slopes),
+        ]
+    sign = "=" if are_exact(values) else "≈"
+    kind = "Standard errors" if fit.cov == "classical" else f"Robust ({fit.cov}) standard errors"
+    rounded = "" if are_exact(errors.values()) else ", rounded,"
+    return (
+        equation(sheet.fitted_name, sign, *terms, "+ ⋯" * (fit.rank > WIDE)),
+        paragraph(muted(f"{kind}{rounded} are in brackets.")),
+    )
+
+
+def figure(sheet: Sheet) -> BlocksLike:
+    from exactols.reports import plots
+
+    extras.require("matplotlib", extra="plot", purpose="The figure")
+    has_choice = sheet.partial is not None and not sheet.is_line
+    return plots.figure(sheet.fit, f"partial:{sheet.partial}" if has_choice else None)

@@ -1,0 +1,123 @@
+"""Questions that the user puts to the fit: a prediction, or a hypothesis."""
+
+from typing import Any
+
+import numpy as np
+
+from exactols.arithmetic.numbers import Number, Undefined, lazy, number
+from exactols.errors import OptionError
+from exactols.regression.hypotheses import FTest
+from exactols.reports.document import BlocksLike, code, equation, paragraph
+from exactols.reports.maths import Math, Name, brackets, frac, hat, power, row, sqrt, sub
+from exactols.reports.summary import percentage
+from exactols.tables.opening import open_source
+from exactols.teaching.key.inference import critical_value, interval, verdict
+from exactols.teaching.key.line import Line, X
+from exactols.teaching.key.pen import difference, product, steps, why_undefined
+from exactols.teaching.key.residuals import prediction_step
+from exactols.teaching.key.sheet import WIDE, Sheet
+
+_OF_MEAN, _OF_NEW = sub("se", "mean"), sub("se", "new")
+
+
+def prediction(sheet: Sheet) -> BlocksLike:
+    fit, point = sheet.fit, dict(sheet.predict)
+    found = fit.predict(point)
+    if len(found.value) != 1:
+        raise OptionError("A key predicts at one point, so give each column one value.")
+    value = found.value[0]
+    cells = _cells_at(sheet, point)
+    where = ", ".join(f"{name} = {cell}" for name, cell in point.items())
+    yield paragraph("At ", code(where), " the fitted value is")
+    if sheet.size <= WIDE:
+        yield equation(prediction_step(sheet, cells, value))
+    else:
+        yield equation(sheet.pen.step(hat(sheet.y), value, unit=sheet.unit("fitted")))
+    if fit.letters:
+        return
+    se_mean, se_new = found.se_mean[0], found.se_prediction[0]
+    if isinstance(se_mean, Undefined):
+        yield why_undefined("Its standard error", se_mean)
+        return
+    weight = " of weight 1" * sheet.is_weighted
+    yield paragraph(
+        "As an estimate of the mean response there, it is uncertain because the coefficients are. "
+        f"A new observation{weight} has an error of its own as well."
+    )
+    yield steps(
+        _se_of_mean(sheet, cells, se_mean),
+        sheet.pen.step(
+            row(_OF_NEW, "=", sqrt(row("s² +", power(_OF_MEAN, 2)))),
+            se_new,
+            lambda s2, variance: sqrt(row(s2, "+", variance)),
+            [fit.mse, number(lazy(se_mean) ** 2)],
+            unit=sheet.unit("residuals"),
+        ),
+    )
+    yield paragraph("With ", critical_value(sheet), f", the {percentage(fit.level)} intervals are")
+    yield steps(
+        interval(sheet, Name("mean"), value, se_mean, (found.ci_lower[0], found.ci_upper[0])),
+        interval(sheet, Name("new"), value, se_new, (found.pi_lower[0], found.pi_upper[0])),
+    )
+
+
+def _cells_at(sheet: Sheet, point: dict[str, Any]) -> list[Number]:
+    """Return the value of each term after the intercept."""
+    design = sheet.fit.design
+    columns = {name: value if np.ndim(value) else [value] for name, value in point.items()}
+    rows = design.at(open_source(columns, design.source.options.for_other_data()))
+    return [number(rows.columns[j][0]) for j in sheet.slopes]
+
+
+def _se_of_mean(sheet: Sheet, cells: list[Number], se: Number) -> Math:
+    fit, unit = sheet.fit, sheet.unit("residuals")
+    if not sheet.is_line or sheet.is_singular or sheet.is_weighted or fit.cov != "classical":
+        general = sqrt(row(power("x", Name("T")), "Var", brackets("b"), "x"))
+        return sheet.pen.step(row(_OF_MEAN, "=", general), se, unit=unit)
+    sums = Line(sheet)
+
+    def formula(s2: Math, n: Math, x: Math, mean: Math, sxx: Math) -> Math:
+        return sqrt(product(s2, row(frac(1, n), "+", frac(power(difference(x, mean), 2), sxx))))
+
+    symbols = formula(row("s²"), row("n"), sheet.symbol(X), sums.bar(X), sums.s(X, X))
+    inputs = [fit.mse, fit.n, *cells, sums.mean(X), sums.centred(X, X)]
+    return sheet.pen.step(row(_OF_MEAN, "=", symbols), se, formula, inputs, unit=unit)
+
+
+def hypothesis(sheet: Sheet) -> BlocksLike:
+    fit, pen = sheet.fit, sheet.pen
+    result = fit.test(str(sheet.test))
+    yield paragraph("We test the hypothesis ", code(result.hypothesis), " on the coefficients.")
+    if isinstance(result.f, Undefined):
+        yield why_undefined(row("F"), result.f)
+        return
+    if result.df_num == 1 and result.estimates is not None and not sheet.is_perfect:
+        found = result.estimates
+        yield paragraph("Divide the estimated left side less the right by its standard error.")
+        yield equation(pen.step("t", found.t[0], frac, [found.value[0], found.se[0]]))
+    if fit.cov == "classical" and not sheet.is_perfect:
+        yield _from_sums_of_squares(sheet, result)
+    else:
+        yield paragraph(f"Wald's statistic, with the {fit.cov} covariance, is")
+        yield equation(pen.step("F", result.f))
+    yield paragraph(
+        f"On {result.df_num:,} and {result.df_denom:,} degrees of freedom the hypothesis has ",
+        verdict(sheet, result.p),
+    )
+
+
+def _from_sums_of_squares(sheet: Sheet, result: FTest) -> BlocksLike:
+    def formula(restricted: Math, free: Math, count: Math, variance: Math) -> Math:
+        return frac(difference(restricted, free), product(count, variance))
+
+    restricted, count = sub("SSE", 0), row(result.df_num)
+    yield paragraph("The best fit that obeys it has the sum of squares ", restricted, ".")
+    yield steps(
+        sheet.pen.step(restricted, result.sse_restricted, unit=sheet.unit("sse")),
+        sheet.pen.step(
+            row("F =", formula(restricted, row("SSE"), count, row("s²"))),
+            result.f,
+            formula,
+            [result.sse_restricted, sheet.fit.sse, result.df_num, sheet.fit.mse],
+        ),
+    )

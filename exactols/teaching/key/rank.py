@@ -1,0 +1,84 @@
+"""Dependent columns: what the data fix, and what they leave free."""
+
+from exactols.arithmetic.numbers import Number, number
+from exactols.reports.document import BlocksLike, code, equation, paragraph
+from exactols.reports.maths import Math, column, joined, row, sub
+from exactols.reports.notation import counted
+from exactols.teaching.key.pen import ANSWER, are_exact, entries, steps
+from exactols.teaching.key.sheet import WIDE, Sheet
+
+_MOST_FREE_IN_ONE_LINE = 3
+
+
+def rank(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    if not sheet.is_singular:
+        yield paragraph(
+            f"No column is a combination of the others, so the rank is {fit.rank:,} and the ",
+            "coefficients are unique.",
+        )
+        return
+    dependent = fit.solution.span.dependent
+    few_rows = f", which is all that {counted(fit.n, 'row')} allow" * (fit.rank == fit.n > 1)
+    yield paragraph(
+        f"The rank is {fit.rank:,}{few_rows}, and the model has {counted(sheet.size, 'term')}. ",
+        "In every row,",
+    )
+    yield steps(*(_dependency(sheet, k) for k in range(min(len(dependent), WIDE))))
+    if len(dependent) > WIDE:
+        yield paragraph(f"and there are {len(dependent) - WIDE:,} more such relations.")
+    yield _all_solutions(sheet)
+    yield _identified(sheet)
+    yield paragraph(
+        "The fitted values, the residuals and SSE are the same for every solution. More rows "
+        "would not help, unless they broke the dependence."
+    )
+
+
+def _nonzero(sheet: Sheet, values: list[Number], positions: list[int]) -> list[tuple[Number, int]]:
+    return [pair for pair in zip(values, positions, strict=True) if not sheet.pen.is_zero(pair[0])]
+
+
+def _dependency(sheet: Sheet, k: int) -> Math:
+    span = sheet.fit.solution.span
+    terms = _nonzero(sheet, entries(span.coordinates[:, k]), span.basis)
+    shown = sheet.combination((value, sheet.x[j]) for value, j in terms)
+    return row(sheet.symbol(span.dependent[k]), shown.sign, shown.maths)
+
+
+def _all_solutions(sheet: Sheet) -> BlocksLike:
+    fit, pen = sheet.fit, sheet.pen
+    if sheet.size > WIDE or len(fit.null_space) > _MOST_FREE_IN_ONE_LINE:
+        yield paragraph("So some changes to the coefficients cancel, and many solutions fit alike.")
+        return
+    count = len(fit.null_space)
+    free = [sub("λ", k + 1) if count > 1 else row("λ") for k in range(count)]
+    vectors = [fit.coef_r, *fit.null_space]
+    first, *others = shown = [pen.matrix([[x] for x in entries(v.lazy)]) for v in vectors]
+    multiples = (row("+", name, v.maths) for name, v in zip(free, others, strict=True))
+    unknowns = column(map(sheet.b, range(sheet.size)))
+    yield paragraph("So the normal equations have a solution for any ", joined(",", free), ":")
+    yield equation(unknowns, "=" if are_exact(shown) else "≈", first.maths, *multiples)
+
+
+def _identified(sheet: Sheet) -> BlocksLike:
+    fit, span = sheet.fit, sheet.fit.solution.span
+    free = span.unidentified
+    names = [(", " * bool(k), code(fit.terms[j])) for k, j in enumerate(free[:WIDE])]
+    yield paragraph(
+        ("The data do not identify the coefficient", "s" * (len(free) > 1), " of ", names),
+        f" and {len(free) - WIDE:,} more" * (len(free) > WIDE),
+        ". They fix only" if span.basis else ".",
+    )
+
+    def fixed(i: int, j: int) -> Math:
+        others = _nonzero(sheet, entries(span.coordinates[i]), span.dependent)
+        left = sheet.combination((value, sheet.b(k)) for value, k in [(1, j), *others])
+        value = number(fit.solution.beta[i])
+        if left.is_exact:
+            return sheet.pen.step(left.maths, value, length=ANSWER)
+        return row(left.maths, "≈", sheet.pen.rounded(value).maths)
+
+    yield steps(*(fixed(i, j) for i, j in enumerate(span.basis[:WIDE])))
+    if fit.rank > WIDE:
+        yield paragraph(f"and {fit.rank - WIDE:,} more such combinations.")

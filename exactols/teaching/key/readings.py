@@ -1,0 +1,144 @@
+"""Each coefficient as a sentence, for the terms that can be read on their own."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+from exactols.arithmetic import functions
+from exactols.arithmetic.display import compare, has_letters
+from exactols.arithmetic.lazy import Lazy, constant
+from exactols.arithmetic.numbers import Number, lazy, number
+from exactols.design.coding import Recipe
+from exactols.design.nodes import Call, Name, Node, unwrapped
+from exactols.design.units import Unit
+from exactols.reports.document import ContentLike, code
+from exactols.reports.maths import row
+from exactols.reports.notation import counted
+from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.slopes import varying_columns
+from exactols.teaching.key.units import one_step
+
+_LOGS: dict[str, Callable[[Lazy], Lazy]] = {
+    "log": functions.log,
+    "ln": functions.log,
+    "log2": functions.log2,
+    "log10": functions.log10,
+}
+_ONE_PERCENT_MORE = Fraction(101, 100)
+_LARGEST_LOG_CHANGE = 20
+
+
+def readings(sheet: Sheet) -> Iterator[ContentLike]:
+    varying = {j for columns in varying_columns(sheet).values() for j in columns}
+    alone = [j for j in range(sheet.size) if j not in varying]
+    for position in alone[: WIDE + 1]:
+        yield _reading(sheet, position)
+    if len(alone) > WIDE + 1:
+        yield f"The other {counted(len(alone) - WIDE - 1, 'coefficient')} can be read in this way."
+
+
+def _reading(sheet: Sheet, position: int) -> ContentLike:
+    fit = sheet.fit
+    recipe, term = fit.design.recipes[position], code(fit.terms[position])
+    if position in fit.coef.gaps:
+        return "The coefficient of ", term, " is not identified, so it has no reading."
+    if not recipe.numbers:
+        is_baseline = not recipe.dummies or _has_no_reference(sheet, recipe)
+        return (_baseline if is_baseline else _contrast)(sheet, position)
+    b, unit = sheet.coefficients[position], sheet.column_unit(position)
+    others = " and the other predictors are the same" * (len(sheet.slopes) > 1)
+    if len(recipe.numbers) == 1 and not recipe.dummies and (logged := _logged(*recipe.numbers)):
+        name, log = logged
+        change = number(lazy(b) * log(constant(_ONE_PERCENT_MORE)))
+        return "Where ", code(name), f" is 1% larger{others}, ", _change(sheet, change)
+    return "Where ", term, f" is 1 {one_step(unit)} higher{others}, ", _change(sheet, b)
+
+
+def _logged(node: Node) -> tuple[str, Callable[[Lazy], Lazy]] | None:
+    match unwrapped(node):
+        case Call(function, (Name(name),)) if function in _LOGS:
+            return name, _LOGS[function]
+    return None
+
+
+def _has_no_reference(sheet: Sheet, recipe: Recipe) -> bool:
+    """Say whether the reference level has a column too, so that no level is compared with it."""
+    first_levels = tuple((factor, 0) for factor, _ in recipe.dummies)
+    return any(r.dummies == first_levels and not r.numbers for r in sheet.fit.design.recipes)
+
+
+def _levels(sheet: Sheet, recipe: Recipe) -> list[tuple[str, str]]:
+    return [sheet.fit.design.level_of(dummy) for dummy in recipe.dummies]
+
+
+def _where(levels: list[tuple[str, str]]) -> ContentLike:
+    return [
+        (" and " * bool(k), code(name), " is ", code(level))
+        for k, (name, level) in enumerate(levels)
+    ]
+
+
+def _baseline(sheet: Sheet, position: int) -> ContentLike:
+    fit = sheet.fit
+    own = dict(_levels(sheet, fit.design.recipes[position]))
+    levels = list(({name: each[0] for name, each in fit.design.levels.items()} | own).items())
+    numeric = [j for j, r in enumerate(fit.design.recipes) if r.numbers]
+    zeros = (code(fit.terms[numeric[0]]), " is 0") if len(numeric) == 1 else "every column is 0"
+    conditions = [_where(levels)] * bool(levels)
+    conditions += ["every numeric column is 0" if levels and numeric[1:] else zeros] * bool(numeric)
+    opening = [(" and " if k else "Where ", each) for k, each in enumerate(conditions)]
+    return (
+        opening or "In every row",
+        (", fitted ", code(fit.response), " is "),
+        (sheet.pen.amount(sheet.coefficients[position], _visible(sheet.unit("fitted"))), "."),
+        " That point lies outside the data." * _excludes_zero(sheet, numeric),
+    )
+
+
+def _excludes_zero(sheet: Sheet, positions: list[int]) -> bool:
+    fit = sheet.fit
+    if not fit.has_rows or fit.letters:
+        return False
+    signs = (fit.rows.columns[j].signs(strict=False) for j in positions[:WIDE])
+    return any((each > 0).all() or (each < 0).all() for each in signs)
+
+
+def _contrast(sheet: Sheet, position: int) -> ContentLike:
+    design = sheet.fit.design
+    recipe = design.recipes[position]
+    levels, change = _levels(sheet, recipe), _change(sheet, sheet.coefficients[position])
+    if len(levels) > 1:
+        return "Where ", _where(levels), ", beyond the effects of the levels singly, ", change
+    ((name, _),) = levels
+    partners = [r for r in design.recipes if r != recipe and recipe.dummies[0] in r.dummies]
+    others = ", with the other predictors the same" * (len(design.predictors) > 1)
+    if partners:
+        others += " and with what it interacts with at 0 or at the reference level"
+    reference = code(design.levels[name][0])
+    return "Where ", _where(levels), " rather than ", reference, f"{others}, ", change
+
+
+def _visible(unit: Unit | None) -> Unit | None:
+    return unit and unit.without("decimal")
+
+
+def _change(sheet: Sheet, change: Number) -> ContentLike:
+    """Return "fitted y is 1.2 pp higher.", with the percentage too if y is a logarithm."""
+    subject = "fitted ", code(sheet.fit.response)
+    unit = _visible(sheet.unit("residuals"))
+    if has_letters(change) or sheet.fit.letters:
+        shown = sheet.pen.short(change)
+        return subject, " differs by ", "about " * (not shown.is_exact), row(shown.maths), "."
+    if not (side := compare(change, 0)):
+        return subject, " is the same."
+    sentence = subject, " is ", sheet.pen.amount(abs(change), unit), _direction(side)
+    logged = _logged(sheet.fit.design.response_node)
+    if logged is None or abs(change) > _LARGEST_LOG_CHANGE:
+        return sentence, "."
+    name, log = logged
+    natural = lazy(change) * functions.log(constant(2)) / log(constant(2))
+    percent = sheet.pen.amount(number(abs(functions.exp(natural) - 1) * 100))
+    return sentence, ": ", code(name), " is ", percent, "%", _direction(side), "."
+
+
+def _direction(side: int) -> str:
+    return " higher" if side > 0 else " lower"

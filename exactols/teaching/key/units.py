@@ -1,0 +1,122 @@
+"""Units: of each result, and what becomes of the fit when they change."""
+
+from exactols.arithmetic.numbers import Number, Undefined, lazy, number
+from exactols.design.units import Unit
+from exactols.reports.document import BlocksLike, ContentLike, code, paragraph, table
+from exactols.reports.maths import Math, frac, power, row
+from exactols.teaching.key.pen import entries, product, steps
+from exactols.teaching.key.sheet import WIDE, Sheet
+
+
+def unit_words(unit: Unit | None) -> str:
+    return "mixed" if unit is None else str(unit) or "none"
+
+
+def one_step(unit: Unit | None) -> str:
+    """Name a difference of 1 in a column."""
+    return str(unit.difference()) if unit else "unit"
+
+
+def units(sheet: Sheet) -> BlocksLike:
+    if sheet.has_units:
+        yield _of_results(sheet)
+    if sheet.converted is not None:
+        yield _conversion(sheet)
+
+
+def _of_results(sheet: Sheet) -> BlocksLike:
+    fit = sheet.fit
+    has_percent = any("%" in dict(unit.powers) for unit in fit.problem.column_units.values())
+    yield paragraph(
+        "A coefficient's unit is the response's unit over that of its column. ",
+        "A difference of two percentages is in percentage points (pp). " * has_percent,
+        "Nothing is annualised or rescaled.",
+    )
+    lines: list[list[ContentLike]] = [
+        [(sheet.b(j), ", of ", code(fit.terms[j])), _of_coefficient(sheet, j)]
+        for j in range(min(sheet.size, WIDE))
+    ]
+    others = {"Fitted values": "fitted", "Residuals": "residuals", "SSE and SST": "sse"}
+    lines += [[label, unit_words(sheet.unit(name))] for label, name in others.items()]
+    yield table(["Result", "Unit"], lines, align="l")
+
+
+def _of_coefficient(sheet: Sheet, position: int) -> str:
+    """Spell a slope's unit out before it cancels: "pp per pp (no unit)"."""
+    unit, own = sheet.unit("coef", position), sheet.column_unit(position)
+    if unit is None or position not in sheet.slopes or (own and unit):
+        return unit_words(unit)
+    response = sheet.column_unit(sheet.size)
+    if not response:
+        return "none"
+    return f"{one_step(response)} per {one_step(own)}{' (no unit)' * (not unit)}"
+
+
+def _conversion(sheet: Sheet) -> BlocksLike:
+    fit, pen, new = sheet.fit, sheet.pen, sheet.converted
+    assert new is not None and new.conversion is not None
+    factors = new.conversion
+
+    def change(name: str, multiplier: Number) -> list[ContentLike]:
+        ends = (str(model.problem.column_units.get(name, "")) for model in (fit, new))
+        return [code(name), *ends, _signed(sheet, multiplier)]
+
+    yield paragraph("Now change the units, by multiplying columns by constants.")
+    yield table(
+        ["Column", "From", "To", "Multiplier"],
+        [change(name, multiplier) for name, multiplier in factors.columns.items()],
+        align="lllr",
+    )
+    yield paragraph(
+        "There is no need to fit again. Each coefficient is multiplied by the response's "
+        "multiplier and divided by its own column's, and SSE is multiplied by the square of the "
+        "response's."
+    )
+
+    def unit(quantity: str, position: int | None = None) -> Unit | None:
+        found = new.units.of(quantity, position)
+        return found and found.without("decimal")
+
+    def scaled(b: Math, response: Math, column: Math) -> Math:
+        return product(b, response if column == row(1) else frac(response, column))
+
+    coefficients = entries(new.coef_r.lazy)
+    lines = [
+        pen.step(
+            row(sheet.b(j), "′"),
+            coefficients[j],
+            scaled,
+            [sheet.coefficients[j], factors.response, factors.terms[j]],
+            unit=unit("coef", j),
+        )
+        for j in range(min(sheet.size, WIDE))
+        if j not in fit.coef.gaps
+    ]
+    if not isinstance(fit.sse, Undefined):
+        lines.append(
+            pen.step(
+                "SSE′",
+                new.sse,
+                lambda sse, y, w: product(sse, power(y, 2), *[w] * (w != row(1))),
+                [fit.sse, factors.response, factors.weights],
+                unit=unit("sse"),
+            )
+        )
+    yield steps(*lines)
+    yield paragraph(_verdict(sheet, factors.response, factors.weights))
+
+
+def _signed(sheet: Sheet, x: Number) -> Math:
+    shown = sheet.pen.short(x)
+    return row("≈" * (not shown.is_exact), shown.maths)
+
+
+def _verdict(sheet: Sheet, response: Number, weights: Number) -> ContentLike:
+    sizes = ("the sizes of the ", row("t"), " statistics and the ", row("p"), "-values")
+    unchanged = (row("R²"), ", ", sizes, " do not change.")
+    growth = lazy(response) ** 2 * lazy(weights)
+    if sheet.fit.letters or not (side := int((growth - 1).signs(strict=False))):
+        return "The fit is no better or worse: ", unchanged
+    times = sheet.pen.amount(number(growth**side))
+    direction = "larger" if side > 0 else "smaller"
+    return f"SSE is {direction} by a factor of ", times, ", but the fit is the same: ", unchanged
