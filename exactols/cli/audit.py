@@ -108,7 +108,7 @@ def command(
             found.report(measure=measure, details=details, plot=format == "html"), format
         )
     if found.exported:
-        note(f"Wrote {len(found.exported)} JSON files to {options['export']}.")
+        note(f"Problems written to {options['export']}: {len(found.exported)}.")
     _write_scripts(found.searches, script)
     if not found.ok:
         raise SystemExit(NEGATIVE_VERDICT)
