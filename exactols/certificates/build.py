@@ -46,7 +46,7 @@ def certificate(results: Results) -> Certificate:
     document = Certificate(
         format=checker.FORMAT,
         version=checker.VERSION,
-        model=recipe_of(fit),
+        model=recipe_of(fit.design),
         normal_equations={"coef": texts(fit.solution.basic), "sse": _text(fit.solution.sse)},
         rank=_rank(fit),
         minimum=_minimum(fit),

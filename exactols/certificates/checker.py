@@ -19,7 +19,7 @@ from functools import lru_cache, partial
 from io import BufferedReader
 from itertools import count, islice
 from math import lcm
-from operator import add, mul
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,7 @@ SHAPE = {
     "seal": str,
 }
 
+ZERO = Fraction(0)
 Vector = Sequence[Fraction]
 Matrix = Sequence[Vector]
 Json = dict[str, Any]
@@ -168,7 +169,7 @@ def parse(text: bytes) -> Json:
         document = decoder.decode(text.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise RefusalError(f"The certificate is not valid JSON: {error}.") from None
-    require(type(document) is dict and document.get("format") == FORMAT, f"it is no {FORMAT}")
+    require(type(document) is dict and document.get("format") == FORMAT, f'it is not "{FORMAT}"')
     if type(version := document.get("version")) is int and version != VERSION:
         raise RefusalError(f"This checker reads version {VERSION}, not version {version}.")
     return dict(document)
@@ -282,12 +283,12 @@ class Multiplier:
     def reduced(self, top: int, bottom: int) -> Fraction:
         if bottom.bit_length() > 1_000:  # below this, counting costs more than reducing
             self.spend(words(top) * words(bottom))
-        return Fraction(top, bottom)
+        return Fraction(top, bottom) if top else ZERO  # Dummy columns give mostly zeros.
 
     def added(self, left: Vector, right: Vector) -> Vector:
-        pairs = zip(left, right, strict=True)
-        self.spend(sum(words(a.denominator) * words(b.denominator) for a, b in pairs))
-        return list(map(add, left, right))
+        pairs = list(zip(left, right, strict=True))
+        self.spend(sum(words(a.denominator) * words(b.denominator) for a, b in pairs if b))
+        return [a + b if b else a for a, b in pairs]
 
 
 def words(value: int) -> int:
@@ -347,14 +348,18 @@ class Claims:
 
     def rows(self) -> str:
         data, width, n = self.stated["data"], self.p + 1, 0
-        rows = written_rows(data, self.opener)
-        while block := list(islice(rows, min(256 + 4 * width, 1_000_000 // width))):
-            for row in block:
-                n += 1
-                whole = type(row) is list and len(row) == width + data["weighted"]
-                require(whole and set(map(type, row)) == {str}, f"row {n} has the wrong shape")
+
+        def cells(row: Any) -> Any:
+            nonlocal n
+            n += 1
+            whole = type(row) is list and len(row) == width + data["weighted"]
+            require(whole and set(map(type, row)) == {str}, f"row {n} has the wrong shape")
             if isinstance(data["rows"], dict):
-                self.multiplier.allowance += WORK_PER_BYTE * sum(len(",".join(r)) for r in block)
+                self.multiplier.allowance += WORK_PER_BYTE * len(",".join(row))
+            return row
+
+        rows = map(cells, written_rows(data, self.opener))
+        while block := list(islice(rows, min(256 + 4 * width, 1_000_000 // width))):
             columns = [list(map(number, column)) for column in zip(*block, strict=True)]
             weights = columns.pop() if data["weighted"] else None
             require(weights is None or min(weights) > 0, "a weight is not positive")

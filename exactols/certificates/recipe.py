@@ -6,20 +6,18 @@ from typing import Any
 from exactols.certificates.checker import Json
 from exactols.design.design import Design, build_design
 from exactols.errors import DataError
-from exactols.regression.results import Results
 from exactols.tables.opening import open_source
 from exactols.tables.options import ReadOptions
 
 _DEFAULTS = {f.name: f.default for f in fields(ReadOptions) if f.name != "parse_cell"}
 
 
-def recipe_of(fit: Results) -> Json:
-    design = fit.design
+def recipe_of(design: Design) -> Json:
     return {
         "formula": design.formula,
         "subset": design.subset,
         "weights": design.weights,
-        "cluster": fit.covariance_kind.cluster,  # Rows with no cluster are dropped.
+        "cluster": design.cluster,  # Rows with no cluster are dropped.
         "options": _options(design),
         "terms": list(design.terms),
         "response": design.response,
@@ -29,10 +27,8 @@ def recipe_of(fit: Results) -> Json:
 def _options(design: Design) -> Json:
     options = design.source.options
     values = {name: getattr(options, name) for name in _DEFAULTS}
-    if options.missing_cells:
-        values["missing"] = sorted(options.missing_cells)
-    else:
-        values["missing"] = None
+    values["missing"] = sorted(options.missing_cells or ()) or None
+    values["header"] = None
     if options.header_names:
         # `y ~ . - z` needs the name of a column that it does not use.
         values["header"] = [

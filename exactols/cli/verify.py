@@ -4,7 +4,7 @@ import click
 
 from exactols.certificates.verification import verify
 from exactols.cli.options import NEGATIVE_VERDICT, format_option, print_document, print_json
-from exactols.reports.document import Verbatim, document
+from exactols.reports.document import Verbatim, bad, document, good, paragraph
 
 
 @click.command("verify")
@@ -26,6 +26,8 @@ def command(certificate: str, data: str | None, format: str) -> None:
     if format == "json":
         print_json({"ok": bool(verdict), **vars(verdict)})
     else:
-        print_document(document(Verbatim(str(verdict))))
+        findings, _, conclusion = str(verdict).rpartition("\n")
+        styled = good(conclusion) if verdict else bad(conclusion)
+        print_document(document(Verbatim(findings) if findings else None, paragraph(styled)))
     if not verdict:
         raise SystemExit(NEGATIVE_VERDICT)
