@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from flint import nmod_mat
 from numpy.typing import NDArray
 
 from exactols.algebra.gram import Gram, Positions
@@ -10,6 +11,8 @@ from exactols.algebra.linear import eliminate, identity, solve, solve_now
 from exactols.arithmetic import arrays
 from exactols.arithmetic.lazy import Kind, Lazy, constant, joined
 from exactols.arithmetic.precision import EXACT
+
+_PRIME = 2**61 - 1
 
 
 class Span:
@@ -23,10 +26,12 @@ class Span:
         """`max_rank`, the number of rows, proves that any further column is dependent."""
         self.gram = gram
         self.is_proved = True
-        redundant = set(gram.rational) - set(_rational_basis(gram, gram.rational))
+        max_rank = len(gram) if max_rank is None else max_rank
+        self._rational_basis = _rational_basis(gram, max_rank)
+        redundant = set(gram.rational) - set(self._rational_basis)
         self.basis = [j for j in range(len(gram)) if j not in redundant]
         if not gram.is_rational(self.basis):
-            self._drop_irrational_dependents(len(gram) if max_rank is None else max_rank)
+            self._drop_irrational_dependents(max_rank)
         self.dependent = sorted(set(range(len(gram))) - set(self.basis))
 
     def _drop_irrational_dependents(self, max_rank: int) -> None:
@@ -50,9 +55,7 @@ class Span:
         """Column k holds the k-th dependent column as a combination of the basis."""
         rational = [i for i, j in enumerate(self.basis) if j in self.gram.rational]
         support = [self.basis[i] for i in rational]
-        if self.gram.is_rational(self.dependent) and (
-            len(support) == self.rank or _rational_basis(self.gram, self.gram.rational) == support
-        ):
+        if self.gram.is_rational(self.dependent) and support == self._rational_basis:
             return spread(self._express_in(support), rational, self.rank)
         found = self._express_in(self.basis)
         if found.kind in (Kind.RATIONAL, Kind.SYMBOLIC):
@@ -95,15 +98,17 @@ def spread(values: Lazy, positions: Positions, size: int) -> Lazy:
     return joined(np.concatenate, [values, zeros], (len(values) + 1, *values.shape[1:]))[sources]
 
 
-def _rational_basis(gram: Gram, positions: Positions) -> list[int]:
-    """XᵀX has the same null space as X, and so the same pivot columns."""
-    if not positions:
+def _rational_basis(gram: Gram, max_rank: int) -> list[int]:
+    """Among the rational columns. XᵀX has the null space of X, and so the same pivot columns."""
+    if gram.rational_part is None:
         return []
-    reduced, rank = arrays.to_flint(gram.block(positions, positions).exact()).rref()
-    if rank == len(positions):
-        return list(positions)
+    entries = gram.rational_part.exact()
+    first = arrays.to_flint(entries[:max_rank, :max_rank]).numer_denom()[0]
+    if nmod_mat(first, _PRIME).det():  # Then it is not 0 over the rationals either.
+        return list(gram.rational[:max_rank])
+    reduced, rank = arrays.to_flint(entries).rref()
     leading = arrays.from_flint(reduced)[:rank].astype(bool).argmax(axis=1)
-    return [positions[i] for i in leading]
+    return [gram.rational[i] for i in leading]
 
 
 def _is_clearly_invertible(matrix: Lazy) -> bool:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from exactols.errors import OptionError
@@ -73,6 +73,10 @@ class ReadOptions:
             raise OptionError(
                 f"{self.encoding!r} is not a text encoding. Common ones are cp1252 and utf-16."
             ) from error
+
+    def for_other_data(self) -> "ReadOptions":
+        """Keep how cells are read, and leave out how this one file is laid out."""
+        return replace(self, delimiter=None, sheet=None, skip=None, header=None, last_row=None)
 
     @property
     def separator(self) -> str | None:

@@ -21,6 +21,8 @@ T = TypeVar("T")
 class DaskSource(Source):
     """A source whose tasks run where its partitions are."""
 
+    is_local = False
+
     def __init__(self, frame: Any, options: ReadOptions) -> None:
         self._frame = frame
         self._labels = dict(zip(checked_names(frame.columns), frame.columns, strict=True))

@@ -45,6 +45,9 @@ class Source(ABC):
     streams = True
     """Whether the rows come in several blocks, to be held in memory one at a time."""
 
+    is_local = True
+    """Whether `map` runs its function in this process, so that it need not pickle."""
+
     def __init__(self, profile: Profile, options: ReadOptions) -> None:
         self.names = profile.names
         self._profile = profile
