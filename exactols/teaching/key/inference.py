@@ -65,7 +65,7 @@ def _quantile(level: Fraction, df: int) -> Number:
 
 
 def critical_value(sheet: Sheet) -> Math:
-    shown = sheet.pen.rounded(_critical_t(sheet.fit))
+    shown = sheet.pen.precise(_critical_t(sheet.fit))
     return row(_T_STAR, shown.sign, shown.maths)
 
 
@@ -110,12 +110,13 @@ def errors(sheet: Sheet) -> BlocksLike:
 def _variances(sheet: Sheet) -> BlocksLike:
     """With letters, the roots would add nothing but a root sign."""
     fit = sheet.fit
-    yield paragraph(f"The standard errors are the roots of the {fit.cov} variances.")
+    variances = {
+        j: fit.covariance[j, j] for j in sheet.fit.solution.basis if j not in fit.coef.gaps
+    }
+    if variances:
+        yield paragraph(f"The standard errors are the roots of the {fit.cov} variances.")
     yield steps(
-        *(
-            sheet.pen.step(row("Var", brackets(sheet.b(j))), fit.covariance[j, j])
-            for j in range(sheet.size)
-        )
+        *(sheet.pen.step(row("Var", brackets(sheet.b(j))), v) for j, v in variances.items())
     )
 
 
@@ -201,7 +202,7 @@ def tests(sheet: Sheet) -> BlocksLike:
     fit, pen = sheet.fit, sheet.pen
     if sheet.is_perfect:
         yield paragraph(
-            "The fit is perfect, so every standard error is 0 and every interval is a single "
+            "With a perfect fit every standard error is 0, and every interval is a single "
             "point. There is no scatter against which to test anything."
         )
         return
@@ -210,18 +211,24 @@ def tests(sheet: Sheet) -> BlocksLike:
         ("To test that a coefficient is 0, divide it by its standard error, and compare with "),
         (
             row("t"),
-            f" on {counted(fit.df_inference, 'degree')} of freedom. The two-sided critical value at the ",
+            f" on {counted(fit.df_inference, 'degree')} of freedom. ",
         ),
-        (f"{percentage(1 - fit.level)} level is ", critical_value(sheet), "."),
+        f"The two-sided critical value at the {percentage(1 - fit.level)} level is ",
+        (critical_value(sheet), "."),
     )
     testable = [j for j in _worked(sheet) if not pen.is_zero(sheet.se[j])]
     yield steps(
-        *(pen.step(sheet.b(j, "t"), fit.t[j], frac, [fit.coef[j], sheet.se[j]]) for j in testable)
+        *(
+            pen.step(
+                sheet.b(j, "t"), sheet.by_term("t")[j], frac, [sheet.coefficients[j], sheet.se[j]]
+            )
+            for j in testable
+        )
     )
     yield paragraph(f"Each {level} confidence interval is ", row("b ±", _T_STAR, "× se"), ".")
     yield steps(
         *(
-            interval(sheet, sheet.b(j, "β"), fit.coef[j], sheet.se[j], _ends(fit, j))
+            interval(sheet, sheet.b(j, "β"), sheet.coefficients[j], sheet.se[j], _ends(sheet, j))
             for j in testable
         )
     )
@@ -230,15 +237,16 @@ def tests(sheet: Sheet) -> BlocksLike:
     yield _f_test(sheet)
 
 
-def _ends(fit: Results, position: int) -> tuple[Number, Number]:
-    return fit.ci_lower[position], fit.ci_upper[position]
+def _ends(sheet: Sheet, position: int) -> tuple[Number, Number]:
+    return sheet.by_term("ci_lower")[position], sheet.by_term("ci_upper")[position]
 
 
 def interval(
     sheet: Sheet, name: Math, centre: Number, se: Number, ends: tuple[Number, Number]
 ) -> Math:
     """Return "β: 1.2 ± 4.30265 × 0.151186 ≈ [0.549501, 1.85050]"."""
-    shown = [sheet.pen.rounded(x) for x in (centre, _critical_t(sheet.fit), se, *ends)]
+    pen = sheet.pen
+    shown = [*map(pen.precise, (centre, _critical_t(sheet.fit), se)), *map(pen.rounded, ends)]
     b, t, error, low, high = (part.maths for part in shown)
     limits = brackets(joined(",", [low, high]), pair="[]")
     return row(name, ":", b, "±", product(t, error), "=" if are_exact(shown) else "≈", limits)
@@ -246,14 +254,17 @@ def interval(
 
 def _summary(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
-    columns = (fit.coef, fit.se, fit.t, fit.p, fit.ci_lower, fit.ci_upper)
+    columns = [sheet.by_term(name) for name in ("coef", "se", "t", "p", "ci_lower", "ci_upper")]
     level = percentage(fit.level)
+
+    def cells(position: int) -> list[ContentLike]:
+        if position in fit.coef.gaps:
+            return [muted("not identified"), *[""] * (len(columns) - 1)]
+        return [sheet.pen.rounded(column[position]).maths for column in columns]
+
     yield table(
         ["Term", row("b"), "se", row("t"), row("p"), f"Lower {level}", f"Upper {level}"],
-        [
-            [code(term), *(sheet.pen.rounded(column[j]).maths for column in columns)]
-            for j, term in enumerate(fit.terms)
-        ],
+        [[code(term), *cells(j)] for j, term in enumerate(fit.terms)],
     )
     yield paragraph(muted(rounding_note(sheet.pen)))
 
@@ -261,7 +272,7 @@ def _summary(sheet: Sheet) -> BlocksLike:
 def verdict(sheet: Sheet, p: Number) -> ContentLike:
     """Return "p ≈ 0.02, so it is rejected at the 5% level."."""
     size = 1 - sheet.fit.level
-    shown = sheet.pen.rounded(p)
+    shown = sheet.pen.precise(p)
     outcomes = {-1: "rejected", 0: "on the very edge of rejection", 1: "not rejected"}
     outcome = "undecided" if (side := compare(p, size)) is None else outcomes[side]
     return row(
@@ -271,7 +282,7 @@ def verdict(sheet: Sheet, p: Number) -> ContentLike:
 
 def _decision(sheet: Sheet, position: int) -> ContentLike:
     hypothesis = row(sub("H", 0), ":", sheet.b(position, "β"), "= 0")
-    return hypothesis, " has ", verdict(sheet, sheet.fit.p[position])
+    return hypothesis, " has ", verdict(sheet, sheet.by_term("p")[position])
 
 
 def _f_test(sheet: Sheet) -> BlocksLike:

@@ -10,7 +10,7 @@ from exactols.reports.document import BlocksLike, paragraph
 from exactols.reports.maths import Math, bar, brackets, frac, power, row, sub
 from exactols.teaching.key.model import answer
 from exactols.teaching.key.pen import ANSWER, difference, product, steps
-from exactols.teaching.key.sheet import Auxiliary, Sheet
+from exactols.teaching.key.sheet import Auxiliary, Sheet, marked
 from exactols.teaching.key.tables import Column, row_table
 
 X, Y = 1, 2
@@ -44,7 +44,7 @@ class Line:
         return sub("S", row(self.sheet.symbol(first), self.sheet.symbol(second)))
 
     def bar(self, position: int) -> Math:
-        return bar(self.sheet.symbol(position))
+        return marked(bar, self.sheet.symbol(position))
 
     def deviation(self, position: int) -> Math:
         return row(self.sheet.symbol(position), "−", self.bar(position))
@@ -85,7 +85,7 @@ def line(sheet: Sheet) -> BlocksLike:
             (sheet.symbol(X), " is the same in every row, so the data do not identify a slope."),
         )
         return
-    yield paragraph("The slope is their ratio, and the line passes through the point of means.")
+    yield paragraph("These give the slope. The intercept makes the line pass through the means.")
     yield _coefficients(sheet, sums)
     yield answer(sheet)
 
@@ -93,7 +93,7 @@ def line(sheet: Sheet) -> BlocksLike:
 def _from_deviations(sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]) -> BlocksLike:
     weights = sheet.rows.weights
     deviations = {j: sums.centring[j].residuals for j in (X, Y)}
-    yield paragraph("Take each value from its mean, then square and multiply the deviations.")
+    yield paragraph("Subtract the mean from each value, then square and multiply the deviations.")
     columns = [Column(row("w"), weights, sheet.moment(None, None))] if weights else []
     columns += [Column(sums.deviation(j), deviations[j], None if weights else 0) for j in (X, Y)]
     for i, j in pairs:

@@ -43,7 +43,7 @@ def _legend(sheet: Sheet) -> BlocksLike:
     if not (sheet.is_renamed or sheet.has_units):
         return None
     names = [*sheet.fit.terms, sheet.fit.response]
-    positions = [sheet.size, *sheet.slopes[:WIDE]]
+    positions = [sheet.size] * (names[-1] != "y" or sheet.has_units) + [*sheet.slopes[:WIDE]]
     columns: list[list[ContentLike]] = [["Symbol", *map(sheet.symbol, positions)]]
     if sheet.is_renamed:
         columns.append(["Stands for", *(code(names[j]) for j in positions)])

@@ -21,6 +21,10 @@ def partial(sheet: Sheet) -> BlocksLike:
     yield equation(of_response.equation)
     yield paragraph("Then fit ", x, " on the same terms, and call the residuals ", row("v"), ".")
     yield equation(of_term.equation)
+    if all(map(sheet.pen.is_zero, of_term.coefficients)):
+        yield paragraph(
+            x, " is orthogonal to the others, so nothing is taken out: ", row("v =", x), "."
+        )
     if fit.has_rows:
         u, v, weighted = of_response.residuals, of_term.residuals, sheet.projection.weighted
         yield row_table(

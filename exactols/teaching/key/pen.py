@@ -11,11 +11,13 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from exactols.arithmetic.display import closed_form, has_letters, to_json
+from exactols.arithmetic import display
+from exactols.arithmetic.display import closed_form, has_letters
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.numbers import Number, Rational, Real, Undefined, number
 from exactols.arithmetic.surds import Surd
 from exactols.arithmetic.text import decimal_text
+from exactols.errors import UndecidedError
 from exactols.reports import numbers
 from exactols.reports.document import Block, ContentLike, derivation, message, paragraph
 from exactols.reports.maths import (
@@ -26,6 +28,7 @@ from exactols.reports.maths import (
     Numeral,
     brackets,
     factor,
+    is_negative,
     is_sum,
     matrix,
     row,
@@ -40,8 +43,6 @@ STATED = 21
 
 ANSWER = 120
 """The same for a coefficient, which is the answer that the key is about."""
-
-_ROUGH_DIGITS = 20
 
 
 class Written(NamedTuple):
@@ -67,25 +68,53 @@ def entries(vector: Lazy) -> list[Number]:
 class _Forms:
     """The ways to write one number, each worked out once."""
 
-    def __init__(self, x: Number, form: Fraction | Surd | None, pen: "Pen") -> None:
-        self._x, self._form, self._pen = x, form, pen
+    def __init__(
+        self, x: Number, form: Fraction | Surd | None, digits: int, places: int | None
+    ) -> None:
+        self._x, self._form, self._digits, self._places = x, form, digits, places
+        self._in_full = decimal_text(form) if isinstance(form, Fraction) else None
+        self._is_brief = 0 < len((self._in_full or "").lstrip("-")) <= numbers.SHORT
+
+    def _written(self, shown: Math) -> Written:
+        if self._in_full and isinstance(shown, Numeral):
+            return Written(shown, Decimal(shown.text) == Decimal(self._in_full))
+        return Written(shown, has_letters(self._x) or isinstance(self._x, float))
+
+    @cached_property
+    def precise(self) -> Written:
+        if self._in_full and self._is_brief:
+            return Written(Numeral(self._in_full), True)
+        return self._written(numbers.decimal(self._x, self._digits))
 
     @cached_property
     def rounded(self) -> Written:
-        x, form = self._x, self._form
-        text = decimal_text(form) if isinstance(form, Fraction) else None
-        if text and len(text.lstrip("-")) <= numbers.SHORT:
-            return Written(Numeral(text), True)
-        shown = numbers.decimal(x, self._pen.digits_of(x))
-        if text and isinstance(shown, Numeral):
-            return Written(shown, Decimal(shown.text) == Decimal(text))
-        return Written(shown, has_letters(x) or isinstance(x, float))
+        if self._places is None or self._is_brief or not isinstance(self._x, Fraction | Real):
+            return self.precise
+        try:
+            text = display.places(self._x, self._places)
+        except UndecidedError:
+            return self.precise
+        if len(text) > self._places + STATED:
+            return self.precise
+        return self._written(Numeral(text) if text.strip("-0.") else numbers.decimal(self._x, 1))
+
+    @cached_property
+    def short(self) -> Written:
+        form = self.exact(BY_HAND)
+        return Written(form, True) if form else self.precise
+
+    @cached_property
+    def fraction(self) -> Written:
+        """Return 1/8 for 0.125, to stand among fractions."""
+        if not self._is_brief or self._length > BY_HAND:
+            return self.short
+        return Written(numbers.exact(self._x, decimals=False) or self.short.maths, True)
 
     def exact(self, length: int) -> Math | None:
-        """Return the fraction or root behind a rounded decimal, if it is no longer than this."""
-        if self._form is None or self.rounded.is_exact:
+        """Return the exact form behind a rounded decimal, if it is no longer than this."""
+        if self._form is None or self._is_brief or self._length > length:
             return None
-        return self._exact if self._length <= length else None
+        return None if self._in_full and self.precise.is_exact else self._exact
 
     @cached_property
     def _exact(self) -> Math | None:
@@ -98,23 +127,18 @@ class _Forms:
             return 2 * len(str(self._form.square)) - 1
         return len(str(self._form).lstrip("-"))
 
-    @cached_property
-    def short(self) -> Written:
-        form = self.exact(BY_HAND)
-        return Written(form, True) if form else self.rounded
-
 
 @lru_cache(maxsize=4096)  # The variants of an exam repeat the same small numbers.
 def _fraction_forms(numerator: int, denominator: int, digits: int, places: int | None) -> _Forms:
-    x = Fraction(numerator, denominator)
-    return _Forms(x, x, Pen(digits, places))
+    x = Rational(numerator, denominator)
+    return _Forms(x, x, digits, places)
 
 
 @dataclass(frozen=True, eq=False)
 class Pen:
     digits: int
     places: int | None = None
-    """If given, round to this many decimal places, but keep at least one significant digit."""
+    """If given, results have this many decimal places. The working still carries `digits`."""
 
     _seen: dict[int, tuple[Number, _Forms]] = field(default_factory=dict)
     """By identity, since hashing a number would work out its exact value."""
@@ -123,47 +147,53 @@ class Pen:
         if id(x) not in self._seen:
             is_small = type(x) in (int, Fraction) and _bits(x) <= 3 * ANSWER
             form = x if is_small else closed_form(x, ANSWER)
-            if isinstance(form, Surd | None):
-                forms = _Forms(x, form, self)
+            if form is None or type(form) is Surd:
+                forms = _Forms(x, form, self.digits, self.places)
             else:
                 forms = _fraction_forms(form.numerator, form.denominator, self.digits, self.places)
             self._seen[id(x)] = x, forms
         return self._seen[id(x)][1]
 
-    def digits_of(self, x: Number) -> int:
-        if self.places is None or not (text := to_json(x, _ROUGH_DIGITS)["decimal"]):
-            return self.digits
-        return max(1, Decimal(text).adjusted() + 1 + self.places)
-
     def short(self, x: Number) -> Written:
-        """Return one form, to calculate with: exact if that is short, else rounded."""
+        """Return one form, to calculate with: exact if that is short, else a precise decimal."""
         return self._forms(x).short
 
+    def precise(self, x: Number) -> Written:
+        """Return a decimal to calculate with. One that is exact gets no zeros added."""
+        return self._forms(x).precise
+
     def rounded(self, x: Number) -> Written:
-        """Return a decimal, with no zeros added to one that is exact."""
+        """Return a decimal that is a result. Only 0 is written as 0, whatever the places."""
         return self._forms(x).rounded
 
     def stated(self, x: Number, length: int = STATED) -> Written:
         """Return a result: "1.2", "2/7 ≈ 0.285714" or "0.0171077"."""
         forms = self._forms(x)
-        exact = forms.exact(length)
-        return Written(row(exact, "≈", forms.rounded.maths), True) if exact else forms.rounded
+        exact, rounded = forms.exact(length), forms.rounded
+        return Written(row(exact, rounded.sign, rounded.maths), True) if exact else rounded
 
     def alike(self, values: Iterable[Number]) -> list[Written]:
-        """Return numbers that stand together: all in short exact forms, or else as decimals."""
+        """Return the numbers of one formula: all in short exact forms, or else as decimals."""
         forms = list(map(self._forms, values))
         if are_exact(each.short for each in forms):
             return [each.short for each in forms]
-        return [each.rounded for each in forms]
+        return [each.precise for each in forms]
+
+    def uniform(self, values: Sequence[Number]) -> list[Written]:
+        """Return the entries of a column or a matrix: all decimals, or else all fractions."""
+        shown = self.alike(values)
+        if not are_exact(shown) or all(type(each.maths) is Numeral for each in shown):
+            return shown
+        return [self._forms(x).fraction for x in values]
 
     def is_zero(self, x: Number) -> bool:
         """Say whether a number is written as 0."""
-        return self.rounded(x).maths == Numeral("0")
+        return self.precise(x).maths == Numeral("0")
 
     def amount(self, x: Number, unit: object = None) -> ContentLike:
-        """Return a number for a sentence: "1.2 pp" or "about 0.285714 pp"."""
-        shown = self.rounded(x)
-        return "about " * (not shown.is_exact), numbers.with_unit(shown.maths, unit)
+        """Return a number for a sentence: "1.2%" or "about 0.285714 pp"."""
+        shown, label = self.rounded(x), str(unit or "")
+        return "about " * (not shown.is_exact), shown.maths, " " * (label not in ("", "%")) + label
 
     def step(
         self,
@@ -182,30 +212,36 @@ class Pen:
         if isinstance(result, Undefined):
             return row(left, Name("is undefined"))
         answer, forms, shown = self.stated(result, length), self._forms(result), self.alike(inputs)
-        middle = row(filled(*(part.maths for part in shown))) if filled else answer.maths
-        if middle in (answer.maths, forms.short.maths):
+        middle = filled and row(filled(*(part.maths for part in shown)))
+        if middle is None or middle in (answer.maths, forms.exact(length)):
             return row(left, answer.sign, numbers.with_unit(answer.maths, unit))
         if are_exact(shown):
             return row(left, "=", middle, answer.sign, numbers.with_unit(answer.maths, unit))
         exact = forms.exact(length)
-        aside = (GAP, brackets(Name("exactly "), exact)) if exact else ()
+        aside = (GAP, brackets(Name("exact"), ":", exact)) if exact else ()
         return row(left, "≈", middle, "≈", numbers.with_unit(forms.rounded.maths, unit), *aside)
 
     def combination(self, terms: Iterable[tuple[Number, MathLike | None]]) -> Written:
         """Return a sum such as 1 + (6/5)x − (2/7)z. None marks the constant."""
         pairs = list(terms)
-        shown = self.alike(x for x, _ in pairs)
-        if are_exact(shown):
-            sign, written = numbers.combination(pairs, self.digits)
-            return Written(written, sign == "=")
-        names = ("" if name is None else name for _, name in pairs)
-        return Written(total(map(row, (_grouped(part.maths) for part in shown), names)), False)
+        shown = self.uniform([x for x, _ in pairs])
+        names = (name for _, name in pairs)
+        return Written(total(map(_multiple, shown, names)), are_exact(shown))
 
     def matrix(self, rows: Sequence[Sequence[Number]], *, bar: int | None = None) -> Written:
-        shown, width = self.alike(x for cells in rows for x in cells), len(rows[0])
+        shown, width = self.uniform([x for cells in rows for x in cells]), len(rows[0])
         cells = [part.maths for part in shown]
         grid = matrix((cells[i : i + width] for i in range(0, len(cells), width)), bar=bar)
         return Written(grid, are_exact(shown))
+
+
+def _multiple(coefficient: Written, name: MathLike | None) -> Math:
+    shown = coefficient.maths
+    if name is None:
+        return shown
+    if shown in (Numeral("1"), Numeral("-1")):
+        return row("−" * is_negative(shown), name)
+    return row(_grouped(shown), name)
 
 
 def _bits(x: int | Fraction) -> int:

@@ -1,6 +1,6 @@
 """Each coefficient as a sentence, for the terms that can be read on their own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from exactols.arithmetic import functions
@@ -8,7 +8,7 @@ from exactols.arithmetic.display import compare, has_letters
 from exactols.arithmetic.lazy import Lazy, constant
 from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.design.coding import Recipe
-from exactols.design.nodes import Call, Name, Node, unwrapped
+from exactols.design.nodes import Call, Literal, Name, Node, Power, is_condition, unwrapped
 from exactols.design.units import Unit
 from exactols.reports.document import ContentLike, code
 from exactols.reports.maths import row
@@ -25,6 +25,7 @@ _LOGS: dict[str, Callable[[Lazy], Lazy]] = {
 }
 _ONE_PERCENT_MORE = Fraction(101, 100)
 _LARGEST_LOG_CHANGE = 20
+_MOST_NAMES = 3
 
 
 def readings(sheet: Sheet) -> Iterator[ContentLike]:
@@ -45,7 +46,18 @@ def _reading(sheet: Sheet, position: int) -> ContentLike:
         is_baseline = not recipe.dummies or _has_no_reference(sheet, recipe)
         return (_baseline if is_baseline else _contrast)(sheet, position)
     b, unit = sheet.coefficients[position], sheet.column_unit(position)
-    others = " and the other predictors are the same" * (len(sheet.slopes) > 1)
+    others = _all_else(len(sheet.slopes) > 1)
+    if (
+        len(recipe.numbers) == 1
+        and not recipe.dummies
+        and is_condition(condition := unwrapped(*recipe.numbers))
+    ):
+        return (
+            "Where ",
+            code(condition.text),
+            f" is true rather than false{others}, ",
+            _change(sheet, b),
+        )
     if len(recipe.numbers) == 1 and not recipe.dummies and (logged := _logged(*recipe.numbers)):
         name, log = logged
         change = number(lazy(b) * log(constant(_ONE_PERCENT_MORE)))
@@ -70,35 +82,44 @@ def _levels(sheet: Sheet, recipe: Recipe) -> list[tuple[str, str]]:
     return [sheet.fit.design.level_of(dummy) for dummy in recipe.dummies]
 
 
-def _where(levels: list[tuple[str, str]]) -> ContentLike:
-    return [
-        (" and " * bool(k), code(name), " is ", code(level))
-        for k, (name, level) in enumerate(levels)
-    ]
+def _where(levels: Iterable[tuple[str, str]], zeros: Sequence[Node] = ()) -> ContentLike:
+    """Return "g is a and x is 0"."""
+    clauses: list[ContentLike] = [(code(name), " is ", code(level)) for name, level in levels]
+    names = dict.fromkeys(map(_vanishing, zeros))
+    if len(names) > _MOST_NAMES:
+        clauses.append("every numeric column is 0")
+    else:
+        clauses += [(code(name), " is 0") for name in names]
+    return [(" and " * bool(k), clause) for k, clause in enumerate(clauses)]
+
+
+def _vanishing(node: Node) -> str:
+    """Name what must be 0 for this to be: x, for x squared."""
+    match unwrapped(node):
+        case Name(name) | Power(Name(name), Literal()):
+            return name
+        case other:
+            return other.text
 
 
 def _baseline(sheet: Sheet, position: int) -> ContentLike:
-    fit = sheet.fit
-    own = dict(_levels(sheet, fit.design.recipes[position]))
-    levels = list(({name: each[0] for name, each in fit.design.levels.items()} | own).items())
-    numeric = [j for j, r in enumerate(fit.design.recipes) if r.numbers]
-    zeros = (code(fit.terms[numeric[0]]), " is 0") if len(numeric) == 1 else "every column is 0"
-    conditions = [_where(levels)] * bool(levels)
-    conditions += ["every numeric column is 0" if levels and numeric[1:] else zeros] * bool(numeric)
-    opening = [(" and " if k else "Where ", each) for k, each in enumerate(conditions)]
+    fit, recipes = sheet.fit, sheet.fit.design.recipes
+    levels = {name: each[0] for name, each in fit.design.levels.items()}
+    levels |= _levels(sheet, recipes[position])
+    where = _where(levels.items(), [node for recipe in recipes for node in recipe.numbers])
     return (
-        opening or "In every row",
+        ("Where ", where) if where else "In every row",
         (", fitted ", code(fit.response), " is "),
         (sheet.pen.amount(sheet.coefficients[position], _visible(sheet.unit("fitted"))), "."),
-        " That point lies outside the data." * _excludes_zero(sheet, numeric),
+        " That point lies outside the data." * _excludes_zero(sheet),
     )
 
 
-def _excludes_zero(sheet: Sheet, positions: list[int]) -> bool:
+def _excludes_zero(sheet: Sheet) -> bool:
     fit = sheet.fit
     if not fit.has_rows or fit.letters:
         return False
-    signs = (fit.rows.columns[j].signs(strict=False) for j in positions[:WIDE])
+    signs = (fit.rows.columns[j].signs(strict=False) for j in sheet.slopes[:WIDE])
     return any((each > 0).all() or (each < 0).all() for each in signs)
 
 
@@ -107,14 +128,23 @@ def _contrast(sheet: Sheet, position: int) -> ContentLike:
     recipe = design.recipes[position]
     levels, change = _levels(sheet, recipe), _change(sheet, sheet.coefficients[position])
     if len(levels) > 1:
-        return "Where ", _where(levels), ", beyond the effects of the levels singly, ", change
+        return "Where ", _where(levels), ", over and above their separate parts, ", change
     ((name, _),) = levels
-    partners = [r for r in design.recipes if r != recipe and recipe.dummies[0] in r.dummies]
-    others = ", with the other predictors the same" * (len(design.predictors) > 1)
-    if partners:
-        others += " and with what it interacts with at 0 or at the reference level"
-    reference = code(design.levels[name][0])
-    return "Where ", _where(levels), " rather than ", reference, f"{others}, ", change
+    partners = [r for r in design.recipes if recipe.dummies[0] in r.dummies]
+    others = {other for r in partners for other, _ in _levels(sheet, r)} - {name}
+    held = _where(
+        [(other, design.levels[other][0]) for other in sorted(others)],
+        [node for r in partners for node in r.numbers],
+    )
+    return (
+        ("Where ", _where(levels), " rather than ", code(design.levels[name][0])),
+        (", when ", held) if held else "",
+        (_all_else(len(design.predictors) > 1 + bool(held)), ", ", change),
+    )
+
+
+def _all_else(exists: bool) -> str:
+    return " and all else is the same" * exists
 
 
 def _visible(unit: Unit | None) -> Unit | None:
@@ -136,8 +166,8 @@ def _change(sheet: Sheet, change: Number) -> ContentLike:
         return sentence, "."
     name, log = logged
     natural = lazy(change) * functions.log(constant(2)) / log(constant(2))
-    percent = sheet.pen.amount(number(abs(functions.exp(natural) - 1) * 100))
-    return sentence, ": ", code(name), " is ", percent, "%", _direction(side), "."
+    percent = sheet.pen.amount(number(abs(functions.exp(natural) - 1) * 100), "%")
+    return sentence, ", which makes ", code(name), " ", percent, _direction(side), "."
 
 
 def _direction(side: int) -> str:

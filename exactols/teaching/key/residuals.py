@@ -1,5 +1,6 @@
 """Fitted values and residuals, and the two proofs that they are the right ones."""
 
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -22,9 +23,9 @@ from exactols.reports.maths import (
 )
 from exactols.reports.notation import Notation
 from exactols.reports.sections import quadratic_form
-from exactols.teaching.key.pen import are_exact, difference, dot, entries, product, steps
+from exactols.teaching.key.pen import BY_HAND, are_exact, difference, dot, entries, product, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
-from exactols.teaching.key.tables import Column, row_table
+from exactols.teaching.key.tables import Column, rounding, row_table
 
 _SPELT_OUT_ROWS = 8
 _SPELT_OUT_TERMS = 4
@@ -89,8 +90,9 @@ def _largest_share(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
     if sheet.is_shortened or fit.letters:
         return None
-    if fit.sse_share.gaps:
-        return paragraph("Every residual is 0: the fit is perfect.") if sheet.is_perfect else None
+    if sheet.is_perfect:
+        unproved = "" if sheet.pen.is_zero(fit.sse) else ", to several hundred digits at least"
+        return paragraph(f"Every residual is 0{unproved}: the fit is perfect.")
     shares = fit.sse_share.lazy
     largest = int(fit.sse_share.approximate().argmax())
     if np.count_nonzero((shares[largest] - shares).signs(strict=False) > 0) < fit.n - 1:
@@ -98,6 +100,7 @@ def _largest_share(sheet: Sheet) -> BlocksLike:
     share = sheet.pen.step(
         frac(sheet.weighted("e²"), "SSE"),
         number(shares[largest]),
+        length=BY_HAND,
     )
     return paragraph(f"Row {fit.row[largest]} has the largest share of it: ", share, ".")
 
@@ -164,8 +167,8 @@ def _rounded_sum(sheet: Sheet) -> BlocksLike:
     if len(texts) < len(shown) or not (off := sum(Fraction(Decimal(text)) for text in texts)):
         return None
     return paragraph(
-        ("The residuals as rounded above add up to ", sheet.pen.amount(off), ", though each is "),
-        "right. Check an identity on exact values.",
+        f"Rounded to {rounding(sheet.pen)}, the residuals add up to ",
+        (sheet.pen.amount(off), ", though each is right. Check an identity on exact values."),
     )
 
 
@@ -192,6 +195,8 @@ def minimum(sheet: Sheet) -> BlocksLike:
 
 def _completed_squares(sheet: Sheet) -> Math:
     found, start = sheet.fit.minimum, sheet.pen.alike(sheet.coefficients)
+    if sheet.fit.has_intercept and found.letters[0] == "d1":
+        found = replace(found, letters=tuple(f"d{j}" for j in range(sheet.size)))
     origins = [b.maths for b in start] if are_exact(start) else map(sheet.b, range(sheet.size))
     letters = (sub(name[0], name[1:]) if name[1:] else name for name in found.letters)
     point = joined(",", (row(b, "+", d) for b, d in zip(origins, letters, strict=True)))

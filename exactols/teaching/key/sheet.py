@@ -1,8 +1,8 @@
 """What the sections of one key share: the fit, its notation, and the rows that are shown."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.numbers import Number, number
+from exactols.arithmetic.numbers import Number, Undefined, lazy, number
 from exactols.design.design import build_design
 from exactols.design.hypotheses import find_term
 from exactols.design.rows import Rows
@@ -22,7 +22,7 @@ from exactols.regression.options import CovarianceKind
 from exactols.regression.problem import Problem
 from exactols.regression.projection import Projection
 from exactols.regression.results import Results
-from exactols.reports.maths import Math, Name, hat, row, sub, variable
+from exactols.reports.maths import Math, Name, Scripts, hat, row, sub, variable
 from exactols.tables.opening import open_source
 from exactols.tables.options import ReadOptions
 from exactols.teaching.key.pen import Pen, Written, entries
@@ -39,6 +39,13 @@ _SHORTENED_ROWS = 10
 _OWN_SYMBOL = re.compile(r"([acdfgijklmoqxyzA-EGJ-PUYZ])([1-9]?)")
 
 
+def marked(accent: Callable[[Math], Math], symbol: Math) -> Math:
+    """Put a hat or a bar over a symbol's letter, and not over its subscript."""
+    if isinstance(symbol, Scripts):
+        return replace(symbol, base=accent(symbol.base))
+    return accent(symbol)
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     fit: Results
@@ -48,6 +55,7 @@ class Sheet:
     convert: Mapping[str, Any]
     predict: Mapping[str, Any]
     test: str | None
+    _by_term: dict[str, list[Number]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -66,9 +74,11 @@ class Sheet:
     def is_singular(self) -> bool:
         return self.fit.rank < self.size
 
-    @property
+    @cached_property
     def is_perfect(self) -> bool:
-        return self.pen.is_zero(self.fit.sse)
+        """For logs, as far as can be told: no enclosure proves that a sum is 0."""
+        sse = self.fit.sse
+        return not isinstance(sse, Undefined) and bool(lazy(sse).zeros(strict=False))
 
     @property
     def is_weighted(self) -> bool:
@@ -146,9 +156,15 @@ class Sheet:
         terms = self.combination((self.coefficients[j], self.x[j] and self.name(j)) for j in basis)
         return row(self.fitted_name, terms.sign, terms.maths)
 
-    @cached_property
+    def by_term(self, quantity: str) -> list[Number]:
+        """Return the same objects each time, so that the pen writes each only once."""
+        if quantity not in self._by_term:
+            self._by_term[quantity] = list(getattr(self.fit, quantity))
+        return self._by_term[quantity]
+
+    @property
     def se(self) -> list[Number]:
-        return list(self.fit.se)
+        return self.by_term("se")
 
     @cached_property
     def coefficients(self) -> list[Number]:
@@ -286,4 +302,4 @@ class Auxiliary:
             for i, j in enumerate(self.others)
             if i in self.solution.basis
         )
-        return row(hat(sheet.symbol(self.position)), terms.sign, terms.maths)
+        return row(marked(hat, sheet.symbol(self.position)), terms.sign, terms.maths)

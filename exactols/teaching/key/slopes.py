@@ -133,11 +133,11 @@ def _by_level(sheet: Sheet, name: str, columns: list[int]) -> ContentLike | None
     ]
     slopes = Estimates.of_combinations(fit, levels, constant(combinations)).value
     unit = _slope_unit(sheet, name)
-    return [
-        ("; " if k else ("By level of ", code(category), " it is "), _amount(sheet, slope, unit))
-        + (" for ", code(level))
+    each = [
+        ("; " * bool(k), _amount(sheet, slope, unit), " for ", code(level))
         for k, (level, slope) in enumerate(slopes.items())
-    ], "."
+    ]
+    return "By level of ", code(category), " it is ", each, "."
 
 
 def _amount(sheet: Sheet, value: Number, unit: object) -> ContentLike:

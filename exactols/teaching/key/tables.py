@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined
 from exactols.reports.document import BlocksLike, ContentLike, muted, paragraph, table
-from exactols.reports.maths import Math, Name, Numeral, row
+from exactols.reports.maths import Math, Name, row
 from exactols.reports.notation import counted
-from exactols.teaching.key.pen import Pen, Written, entries
+from exactols.teaching.key.pen import Pen, Written, are_exact, entries
 from exactols.teaching.key.sheet import Sheet
 
 
@@ -22,7 +22,7 @@ class Column:
     """Over all the rows."""
 
     is_result: bool = False
-    """Whether a decimal stands beside each fraction."""
+    """Whether it is rounded as an answer is, with a decimal beside each fraction."""
 
 
 def row_table(sheet: Sheet, columns: Sequence[Column]) -> BlocksLike:
@@ -44,28 +44,33 @@ def row_table(sheet: Sheet, columns: Sequence[Column]) -> BlocksLike:
     if sheet.is_shortened:
         notes.append(f"{len(body)} of the {sheet.fit.n:,} rows are shown.")
         notes += ["The sums are of all the rows."] * has_totals
-    if not all(cell.is_exact for column in written for cell in column):
-        notes.append(rounding_note(sheet.pen))
+    rounded = [c for c, cells in zip(columns, written, strict=True) if not are_exact(cells)]
+    if rounded:
+        notes.append(rounding_note(sheet.pen, has_working=not all(c.is_result for c in rounded)))
     yield paragraph(muted(" ".join(notes))) if notes else None
 
 
 def _cells(pen: Pen, column: Column) -> list[Written]:
     """Return a column's cells and, last, its total or a blank."""
     values = [*entries(column.values), *[column.total] * (column.total is not None)]
-    cells = pen.alike(values)
-    if column.is_result and all(cell.is_exact for cell in cells):
-        cells = [
-            cell if isinstance(cell.maths, Numeral) else pen.stated(value)
-            for cell, value in zip(cells, values, strict=True)
-        ]
+    cells = pen.uniform(values)
+    if column.is_result:
+        are_short = are_exact(cells)
+        cells = [pen.stated(x) if are_short else pen.rounded(x) for x in values]
     return cells + [Written(Name(""), True)] * (column.total is None)
 
 
-def rounding_note(pen: Pen) -> str:
-    count, kind = (pen.digits, "significant digit")
-    if pen.places is not None:
-        count, kind = pen.places, "decimal place"
-    return f"Long decimals are rounded to {counted(count, kind)}."
+def rounding(pen: Pen) -> str:
+    """Say how results are rounded."""
+    if pen.places is None:
+        return counted(pen.digits, "significant digit")
+    return counted(pen.places, "decimal place")
+
+
+def rounding_note(pen: Pen, *, has_working: bool = False) -> str:
+    if has_working and pen.places is not None:
+        return "Long decimals are rounded."
+    return f"Long decimals are rounded to {rounding(pen)}."
 
 
 def cell(pen: Pen, value: Number) -> ContentLike:

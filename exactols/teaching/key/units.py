@@ -70,7 +70,8 @@ def _conversion(sheet: Sheet) -> BlocksLike:
     yield paragraph(
         "There is no need to fit again. Each coefficient is multiplied by the response's "
         "multiplier and divided by its own column's, and SSE is multiplied by the square of the "
-        "response's."
+        "response's.",
+        " The weights' multiplier passes to SSE too." * (not pen.is_zero(factors.weights - 1)),
     )
 
     def unit(quantity: str, position: int | None = None) -> Unit | None:
