@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -192,7 +191,7 @@ def _sections(fit: Fit, request: _Request) -> Iterator[Section]:
         yield sections.predictions(fit, *_points(request.predict))
     if request.margins or request.margins_at:
         yield sections.marginal_effects(
-            fit, _point(request.margins_at) if request.margins_at else None
+            fit, shared.read_point(request.margins_at) if request.margins_at else None
         )
     if request.partial:
         yield sections.partial_regressions(fit, request.partial, with_rows=request.rows)
@@ -218,16 +217,11 @@ def _is_file(text: str) -> bool:
     return "=" not in text or os.path.isfile(text)  # noqa: PTH113 (it accepts any text)
 
 
-def _point(text: str) -> dict[str, str]:
-    """Read "x=1, g=a". Only a comma before the next name separates, so a label may hold one."""
-    return shared.read_pairs(re.split(r"[,;](?=[^,;=]*=)", text), "COLUMN=VALUE")
-
-
 def _points(texts: tuple[str, ...]) -> tuple[Any, tuple[str, ...] | None]:
     """Return the data of --predict, and a label for each point that was typed."""
     if len(texts) == 1 and _is_file(texts[0]):
         return texts[0], None
-    points = list(map(_point, texts))
+    points = list(map(shared.read_point, texts))
     if any(point.keys() != points[0].keys() for point in points):
         raise OptionError("Every point of --predict must name the same columns.")
     return {name: [point[name] for point in points] for name in points[0]}, texts

@@ -1,6 +1,7 @@
 """The options that commands share, and how they print."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -57,6 +58,11 @@ def read_pairs(texts: Iterable[str], pattern: str) -> dict[str, str]:
         if mapping.setdefault(name, value) != value:
             raise OptionError(f"`{name}` is given two values.")
     return mapping
+
+
+def read_point(text: str) -> dict[str, str]:
+    """Read "x=1, g=a". Only a comma before the next name separates, so a label may hold one."""
+    return read_pairs(re.split(r"[,;](?=[^,;=]*=)", text), "COLUMN=VALUE")
 
 
 def _sheet(_: click.Context, __: click.Parameter, text: str | None) -> str | int | None:
