@@ -110,12 +110,12 @@ def test_exporting_alone_audits_nothing(tmp_path):
     assert json.loads((tmp_path / "Norris.json").read_text())["dtype"] == "float32"
 
 
-CUT_OFF = "import numpy as np\nsolve = lambda X, y: np.linalg.lstsq(X, y, rcond={})[0]\n"
+CUT_OFF = "import numpy as np\nsolve = lambda X, y: np.linalg.lstsq(X, y, rcond=1e-6)[0]\n"
 
 
 def test_a_search_writes_a_script_that_fails_until_the_fault_is_mended(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.py").write_text(CUT_OFF.format("1e-6"))
+    (tmp_path / "mine.py").write_text(CUT_OFF)
     (tmp_path / "mine_solve_fault.py").write_text("precious")
     outcome = command("mine.py:solve", "--search", "--format", "json")
     (result,) = json.loads(outcome.stdout)["results"]
@@ -129,7 +129,7 @@ def test_a_search_writes_a_script_that_fails_until_the_fault_is_mended(tmp_path,
 
     assert "import exactols" not in (tmp_path / "mine_solve_fault_2.py").read_text()
     assert "AssertionError" in script().stderr
-    (tmp_path / "mine.py").write_text(CUT_OFF.format("1e-18"))
+    (tmp_path / "mine.py").write_text(EXAMPLE.read_text())
     assert script().returncode == 0
 
 
