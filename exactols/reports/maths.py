@@ -84,6 +84,14 @@ class Accent:
 
 
 @dataclass(frozen=True)
+class Under:
+    """A note below its base, as a standard error stands below its coefficient."""
+
+    base: Math
+    below: Math
+
+
+@dataclass(frozen=True)
 class Fenced:
     """Brackets that grow with what they hold."""
 
@@ -114,6 +122,7 @@ Math = (
     | Root
     | Scripts
     | Accent
+    | Under
     | Fenced
     | Grid
 )
@@ -173,6 +182,10 @@ def hat(base: MathLike) -> Accent:
 
 def bar(base: MathLike) -> Accent:
     return Accent(row(base), BAR)
+
+
+def under(base: MathLike, below: MathLike) -> Under:
+    return Under(row(base), row(below))
 
 
 def brackets(*parts: MathLike, pair: str = "()") -> Fenced:
@@ -263,7 +276,7 @@ def neighbours(node: Math) -> Iterator[tuple[Math | None, Math]]:
 
 
 def _core(node: Math) -> Math:
-    return _core(node.base) if isinstance(node, Scripts | Accent) else node
+    return _core(node.base) if isinstance(node, Scripts | Accent | Under) else node
 
 
 def _without_sign(node: Math) -> Math:

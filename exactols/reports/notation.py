@@ -141,5 +141,5 @@ def with_unit(name: str, unit: object) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -152,11 +152,11 @@ def predictions(fit: Results, points: Any, labels: Sequence[str] | None = None) 
     headers = {
         "value": "Predicted",
         "se_mean": "SE of mean",
-        "ci_lower": "Mean, lower",
-        "ci_upper": "Mean, upper",
+        "ci_lower": "Mean lower",
+        "ci_upper": "Mean upper",
         "se_prediction": "SE of new",
-        "pi_lower": "New, lower",
-        "pi_upper": "New, upper",
+        "pi_lower": "New lower",
+        "pi_upper": "New upper",
     }
     data = _attributes(fit.predict(points), ["value"] if fit.letters else list(headers))
     names = list(labels or data["value"].labels)
@@ -165,6 +165,8 @@ def predictions(fit: Results, points: Any, labels: Sequence[str] | None = None) 
         columns = {headers[key]: values for key, values in data.items()}
         yield doc.heading(with_unit(f"Predictions of {fit.response}", fit.units.of("fitted")))
         yield values_table("Point", names, columns, notation)
+        if fit.conversion:
+            yield _remark("The points are taken to be in the converted units.")
         if not fit.letters:
             weight = " of weight 1" * bool(fit.problem.moments.weights)
             yield _remark(f"{level} intervals, for the mean and for one new observation{weight}.")
@@ -174,7 +176,7 @@ def predictions(fit: Results, points: Any, labels: Sequence[str] | None = None) 
 
 def marginal_effects(fit: Results, point: Mapping[str, str] | None = None) -> Section:
     keys = _ESTIMATES[:1] if fit.letters else _ESTIMATES
-    if point is None:
+    if point is None or not fit.design.numeric_predictors:
         data = _attributes(fit.marginal_effects(), keys)
         title = "Marginal effects, averaged over the rows"
     else:
@@ -209,7 +211,7 @@ def partial_regressions(fit: Results, terms: Sequence[str], *, with_rows: bool) 
                 row(Name("slope"), notation.equals(part.slope)),
                 row(Name("partial"), "R²", notation.equals(part.r_squared)),
             ]
-            yield doc.derivation(lines)
+            yield doc.bullets(lines)
             yield reasons({"the slope": [part.slope], "R²": [part.r_squared]})
             if with_rows:
                 yield values_table("Row", part.u.labels, {"u": part.u, "v": part.v}, notation)
@@ -218,7 +220,9 @@ def partial_regressions(fit: Results, terms: Sequence[str], *, with_rows: bool) 
 
 
 def holdout(fit: Results, data: Any) -> Section:
-    result = fit.holdout(data)
+    """The held-out rows are like the fit's own, so they meet the fit before any conversion."""
+    original = fit.conversion.original if fit.conversion else fit
+    result = original.holdout(data)
     measures = {
         "sse": "Sum of squared errors",
         "mse": "Mean squared error",
@@ -226,10 +230,12 @@ def holdout(fit: Results, data: Any) -> Section:
         "mae": "Mean absolute error",
         "r_squared": "R², about these rows' mean",
     }
+    if fit.letters:
+        del measures["rmse"], measures["mae"]
     values = _attributes(result, list(measures))
 
     def blocks(notation: Notation) -> Iterator[doc.BlocksLike]:
-        unit = fit.units.of("residuals")
+        unit = original.units.of("residuals") or ("the data's own units" if fit.conversion else "")
         yield doc.heading(f"Error on {counted(result.n, 'held-out row')}")
         yield doc.table(
             [], zip(measures.values(), map(notation.both, values.values()), strict=True)
@@ -263,6 +269,8 @@ def floating_point(fit: Results, qr: QRFit) -> Section:
                 ("Allowed", written(qr.allowed_errors, ".1e")),
             ]
         )
+        if fit.dependencies:
+            yield _remark("Both are R's solution, on the independent columns alone.")
         yield _remark(
             "The allowed error is what one rounding of the data can cause. With columns of unit "
             f"length, the condition number is about {qr.condition_number:.3g}."

@@ -97,6 +97,11 @@ def test_holdout():
     assert exact(report(*LINE, "--holdout", "later.csv")["holdout"]["sse"]) == "1/4"
 
 
+def test_held_out_rows_are_in_the_units_of_the_data():
+    fit = report(*LINE, "--convert", "x=100", "--holdout", "later.csv")
+    assert exact(fit["holdout"]["sse"]) == "1/4"
+
+
 def test_marginal_effects_of_a_square():
     curve = ("y ~ x + I(x^2)", "fund.csv")  # x² = z + 2, so its coefficient is 2/7.
     assert exact(report(*curve, "--margins")["marginal_effects"]["value"]) == ["6/5"]

@@ -32,6 +32,7 @@ def every_node():
         ),
         doc.equation(maths.matrix([[5, frac(1, 3), 1], [0, -10, 12]], bar=2), maths.GAP, "R₂ ← R₁"),
         doc.equation("t =", maths.sqrt(frac(3, 100)), "≈", Numeral("-1.5e-07")),
+        doc.equation("ŷ =", maths.under(Numeral("1.2"), "(0.151)"), "x"),
         doc.bullets(["one", "two"], numbered=True),
     )
 

@@ -54,6 +54,9 @@ def test_text_layout():
         "",
         "  t = √(3/100) ≈ -1.5e-07",
         "",
+        "  ŷ =   1.2   x",
+        "      (0.151)",
+        "",
         "1. one",
         "2. two",
         "",
@@ -115,7 +118,14 @@ def test_markdown_maths():
 
 def test_mathml_elements_have_the_children_they_need():
     page = lxml.html.fromstring(output.render(joined(every_node(), too_wide()), "html"))
-    for tag, count in {"mfrac": 2, "msub": 2, "msup": 2, "msubsup": 3, "mover": 2}.items():
+    for tag, count in {
+        "mfrac": 2,
+        "msub": 2,
+        "msup": 2,
+        "msubsup": 3,
+        "mover": 2,
+        "munder": 2,
+    }.items():
         assert {len(element) for element in page.iter(tag)} == {count}
 
 

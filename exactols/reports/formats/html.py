@@ -152,8 +152,9 @@ def _mathml(node: Math) -> str:
             return _token(node)
         case maths.Row():
             return _tag("mrow", *(_item(*pair) for pair in maths.neighbours(node)))
-        case maths.Frac(numerator, denominator):
-            return _tag("mfrac", _mathml(numerator), _mathml(denominator))
+        case maths.Frac(top, bottom) | maths.Under(top, bottom):
+            name = "mfrac" if isinstance(node, maths.Frac) else "munder"
+            return _tag(name, _mathml(top), _mathml(bottom))
         case maths.Root(radicand):
             return _tag("msqrt", _mathml(radicand))
         case maths.Scripts(base, below, above):

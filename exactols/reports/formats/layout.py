@@ -24,6 +24,7 @@ from exactols.reports.maths import (
     Scripts,
     Space,
     Symbol,
+    Under,
     factor,
     is_infix,
     items,
@@ -61,8 +62,8 @@ def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> flo
             return 4
         case Row(parts):
             return sum(map(width, parts))
-        case Frac(numerator, denominator):
-            return max(width(numerator), width(denominator)) + 0.5
+        case Frac(top, bottom) | Under(top, bottom):
+            return max(width(top), width(bottom)) + 0.5
         case Root(inner) | Fenced(inner) | Accent(inner):
             return width(inner) + (0 if isinstance(node, Accent) else 2.5)
         case Scripts(base, below, above):
@@ -218,14 +219,14 @@ def _loosened(node: Math, width: float, measure: Measure) -> Iterator[Math]:
             yield from _cut(node, width, measure)
         case Scripts(Row(())):
             yield node
-        case Row() | Frac() | Root() | Fenced() | Scripts():
+        case Row() | Frac() | Root() | Fenced() | Scripts() | Under():
             for part in _spelt_out(node):
                 yield from _loosened(part, width, measure)
         case _:
             yield node
 
 
-def _spelt_out(node: Row | Frac | Root | Fenced | Scripts) -> tuple[Math, ...]:
+def _spelt_out(node: Row | Frac | Root | Fenced | Scripts | Under) -> tuple[Math, ...]:
     match node:
         case Row(parts):
             return parts
@@ -236,6 +237,8 @@ def _spelt_out(node: Row | Frac | Root | Fenced | Scripts) -> tuple[Math, ...]:
             return (Name("sqrt"), radicand if isinstance(radicand, Frac) else Fenced(radicand))
         case Fenced(inner, opening, closing):
             return (Operator(opening), inner, Operator(closing))
+        case Under(base, below):
+            return (base, below)
         case Scripts(base, below, above):
             return (base, Scripts(row(), below, above))
 

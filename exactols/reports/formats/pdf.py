@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from exactols import extras
@@ -77,7 +78,10 @@ def _fonts() -> "typst.Fonts":
 def _source(document: doc.Document) -> str:
     title = _string(document.title)
     start = [f"set document(title: {title})", f'block(text(17pt, weight: "bold", {title}))']
-    blocks = (start if document.title else []) + list(map(_block, document.blocks))
+    blocks = start if document.title else []
+    for block, following in zip_longest(document.blocks, document.blocks[1:]):
+        introduces = isinstance(block, doc.Paragraph) and isinstance(following, doc.Equation)
+        blocks.append(f"block(sticky: true, {_block(block)})" if introduces else _block(block))
     return _PREAMBLE + "".join(f"#{block}\n\n" for block in blocks)
 
 
@@ -161,6 +165,8 @@ def _math(node: Math) -> str:
                 f"{key}: {_math(part)}" for key, part in (("b", below), ("t", above)) if part
             ]
             return f"attach({_math(base)}, {', '.join(scripts)})"
+        case maths.Under(base, below):
+            return f"attach(limits({_math(base)}), b: {_math(below)})"
         case maths.Accent(base, mark):
             is_long_bar = mark == maths.BAR and layout.printed_width(base) > 2
             return f"{'overline' if is_long_bar else _ACCENTS[mark]}({_math(base)})"

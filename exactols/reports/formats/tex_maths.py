@@ -56,8 +56,9 @@ class TexMaths:
                     r"\, " * maths.needs_space(previous, item) + self.write(item)
                     for previous, item in maths.neighbours(node)
                 )
-            case maths.Frac(numerator, denominator):
-                return rf"\frac{{{self.write(numerator)}}}{{{self.write(denominator)}}}"
+            case maths.Frac(first, second) | maths.Under(second, first):
+                command = "frac" if isinstance(node, maths.Frac) else "underset"
+                return rf"\{command}{{{self.write(first)}}}{{{self.write(second)}}}"
             case maths.Root(radicand):
                 return rf"\sqrt{{{self.write(radicand)}}}"
             case maths.Scripts():

@@ -138,15 +138,20 @@ class Terminal:
             follows_tall = len(lines) > 1
 
     def _display(self, node: Math) -> list[str]:
-        """Return maths as lines of equal width; only a matrix takes more than one."""
+        """Return maths as lines of equal width; only a matrix or a note takes more than one."""
         boxes, pending = [], ""
         for before, item, text in spaced(node):
-            if isinstance(item, maths.Grid):
-                boxes += [[self.plain(pending + before)], self._grid(item)]
+            if isinstance(item, maths.Grid | maths.Under):
+                box = self._grid(item) if isinstance(item, maths.Grid) else self._under(item)
+                boxes += [[self.plain(pending + before)], box]
                 pending = ""
             else:
                 pending += before + text
         return _beside([*boxes, [self.plain(pending)]])
+
+    def _under(self, node: maths.Under) -> list[str]:
+        lines = [self.plain(linear(part)) for part in (node.base, node.below)]
+        return [_padded(line, max(map(_width, lines)), "c") for line in lines]
 
     def _grid(self, grid: maths.Grid) -> list[str]:
         cells = [[self.plain(linear(cell)) for cell in row] for row in grid.rows]

@@ -14,9 +14,7 @@ ACCENT_NAMES = {maths.HAT: "_hat", maths.BAR: "_bar", maths.TILDE: "_tilde"}
 def linear(node: Math) -> str:
     """Return maths on one line: "ŷ = 1 + (6/5) x". The minus sign is ASCII, for copying."""
     match node:
-        case maths.Numeral(text) | maths.Symbol(text) | maths.Name(text):
-            return text
-        case maths.Operator(text):
+        case maths.Numeral(text) | maths.Symbol(text) | maths.Name(text) | maths.Operator(text):
             return "-" if text == "−" else text
         case maths.Space():
             return "   "
@@ -34,6 +32,8 @@ def linear(node: Math) -> str:
             text = linear(base)
             is_letter = len(text) == 1
             return unicodedata.normalize("NFC", text + (mark if is_letter else ACCENT_NAMES[mark]))
+        case maths.Under(base, below):
+            return f"{linear(base)} {linear(below)}"
         case maths.Fenced() | maths.Grid():
             return node.opening + _enclosed(node) + node.closing
 
@@ -58,7 +58,7 @@ def spaced(node: Math) -> Iterator[tuple[str, Math, str]]:
             text = f"({text})"
         has_space = is_infix or follows_infix or maths.needs_space(previous, item)
         has_space |= _is_sign(previous, ",;:")
-        has_space |= isinstance(previous, maths.Grid) or isinstance(item, maths.Grid)
+        has_space |= isinstance(previous, maths.Grid | maths.Under) or isinstance(item, maths.Grid)
         has_space |= _ends_open(previous) and not isinstance(item, maths.Operator)
         yield " " * (has_space and previous not in (None, maths.GAP)), item, text
         follows_infix = is_infix
