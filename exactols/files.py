@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -57,11 +57,15 @@ def json_text(value: object) -> str:
 
 def _laid_out(value: object, newline: str) -> str:
     inner = newline + "  "
-    if isinstance(value, dict) and any(isinstance(item, dict | list) for item in value.values()):
+    if isinstance(value, dict) and _has_containers(value.values()):
         lines = (f"{json.dumps(str(key))}: {_laid_out(item, inner)}" for key, item in value.items())
         return "{" + inner + f",{inner}".join(lines) + newline + "}"
-    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+    if isinstance(value, list) and _has_containers(value):
         return (
             "[" + inner + f",{inner}".join(_laid_out(item, inner) for item in value) + newline + "]"
         )
     return json.dumps(value)
+
+
+def _has_containers(items: Iterable[object]) -> bool:
+    return not {dict, list}.isdisjoint(map(type, items))
