@@ -11,6 +11,7 @@ import exactols
 from exactols.auditing import plot, run
 from exactols.cli import main
 from exactols.errors import OptionError
+from exactols.reports.formats.text import Terminal
 from exactols.reports.output import render
 from tests.auditing.helpers import EXAMPLE, suite
 
@@ -52,6 +53,12 @@ def test_closures_are_audited_and_told_apart(two_lambdas):
 def test_reports_in_every_format(two_lambdas, format, name):
     text = render(two_lambdas.report(), format)
     assert name in text and "kept 5.0 digits" in text and "0/2" in text
+
+
+def test_the_mark_of_a_failure_survives_latex_and_ascii(two_lambdas):
+    report = two_lambdas.report()
+    assert "unicodechar" not in render(report, "latex")
+    assert "X 5.0" in Terminal(unicode=False).render(report)
 
 
 def test_the_plot_has_a_point_for_each_result(two_lambdas):

@@ -86,7 +86,7 @@ def _block(block: doc.Block) -> str:
         case doc.Bullets(items, numbered):
             return _tag("ol" if numbered else "ul", *(_tag("li", inline(item)) for item in items))
         case doc.Table():
-            return "\n".join(map(_panel, layout.panels(block, layout.PAGE * 1.15)))
+            return "\n".join(map(_panel, layout.panels(block, layout.PAGE)))
         case doc.Equation():
             return _SCROLLS.format(_equation(block))
         case doc.Verbatim(text):

@@ -32,6 +32,7 @@ _ASCII = ACCENT_NAMES | {
     **dict.fromkeys("⎤⎥⎦", "]"),
     **dict.fromkeys("‘’′", "'"),
     **dict.fromkeys("“”", '"'),
+    "✗": "X",
     "≈": "~=",
     "≠": "!=",
     "≤": "<=",
