@@ -4,7 +4,7 @@ from exactols.arithmetic.numbers import Number, Undefined, number
 from exactols.regression.nested import RESIDUALS
 from exactols.reports.document import BlocksLike, ContentLike, code, paragraph, table
 from exactols.reports.maths import Math, bar, frac, power, row, sub
-from exactols.teaching.key.pen import difference, dot, entries, product, steps, why_undefined
+from exactols.teaching.key.pen import difference, dot, entries, over, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import cell
 
@@ -80,7 +80,7 @@ def _r_squared(sheet: Sheet) -> BlocksLike:
         return
     degrees = frac("n − 1" if fit.centered else "n", "n − rank")
     yield steps(
-        pen.step(row("R² =", frac(SS_MODEL, "SST")), fit.r_squared, frac, [fit.ss_model, fit.sst]),
+        pen.step(row("R² =", frac(SS_MODEL, "SST")), fit.r_squared, over, [fit.ss_model, fit.sst]),
         None
         if isinstance(fit.adj_r_squared, Undefined)
         else pen.step(

@@ -5,11 +5,10 @@ from exactols.arithmetic.numbers import Undefined
 from exactols.reports.document import BlocksLike, equation, muted, paragraph
 from exactols.reports.maths import (
     GAP,
-    Grid,
     brackets,
     items,
-    row,
     total,
+    under,
 )
 from exactols.teaching.key.pen import BY_HAND, are_exact
 from exactols.teaching.key.sheet import WIDE, Sheet
@@ -17,6 +16,10 @@ from exactols.teaching.key.sheet import WIDE, Sheet
 
 def answers(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
+    shown = sheet.pen.alike(sheet.coefficients[:WIDE])
+    has_fractions = are_exact(shown) and not are_exact(map(sheet.pen.rounded, sheet.coefficients))
+    if has_fractions and _has_errors(sheet):
+        yield equation(sheet.equation())
     yield reported_equation(sheet)
     if sheet.is_singular:
         yield paragraph(
@@ -31,22 +34,24 @@ def answers(sheet: Sheet) -> BlocksLike:
     yield equation("n =", fit.n, *(part for pair in stated for part in pair))
 
 
+def _has_errors(sheet: Sheet) -> bool:
+    return not sheet.fit.letters and len(sheet.fit.se.gaps) < sheet.size
+
+
 def reported_equation(sheet: Sheet) -> BlocksLike:
     """Return the fitted equation as papers print it, each standard error under its coefficient."""
     fit, pen = sheet.fit, sheet.pen
-    if fit.letters or len(fit.se.gaps) == sheet.size:
+    if not _has_errors(sheet):
         return equation(sheet.equation())
     positions = fit.solution.basis[:WIDE]
     values = [pen.rounded(sheet.coefficients[j]) for j in positions]
     errors = {j: pen.rounded(sheet.se[j]) for j in positions if j not in fit.se.gaps}
-    blank = row()
     terms = []
     for j, value in zip(positions, values, strict=True):
         *sign, size = items(total([0, value.maths]))[1:] if terms else [value.maths]
-        below = brackets(errors[j].maths) if j in errors else blank
         terms += [
             *sign,
-            Grid(((size,), (below,)), opening="", closing=""),
+            under(size, brackets(errors[j].maths)) if j in errors else size,
             *[sheet.name(j)] * (j in sheet.slopes),
         ]
     sign = "=" if are_exact(values) else "≈"

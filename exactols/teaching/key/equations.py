@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from exactols.arithmetic.lazy import Lazy, stack
 from exactols.arithmetic.numbers import Number, number
-from exactols.reports.document import BlocksLike, ContentLike, equation, paragraph
-from exactols.reports.maths import GAP, Math, frac, joined, matrix, power, row, sub
+from exactols.reports.document import BlocksLike, ContentLike, code, equation, paragraph, table
+from exactols.reports.maths import GAP, Math, brackets, is_sum, joined, matrix, power, row, sub
 from exactols.teaching.key.model import answer
-from exactols.teaching.key.pen import ANSWER, difference, entries, product, steps
+from exactols.teaching.key.pen import ANSWER, difference, entries, over, product, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
-from exactols.teaching.key.tables import Column, row_table
+from exactols.teaching.key.tables import Column, cell, row_table
 
 _BY_HAND = 4
 """The most terms for which each stage of the elimination is written out."""
@@ -23,14 +23,15 @@ def equations(sheet: Sheet) -> BlocksLike:
     yield paragraph(
         ("Setting each derivative of ", row("Q"), " to 0 gives the normal equations "),
         row(sheet.xt("X"), "b =", sheet.xt(sheet.y)),
-        (". Here ", row("X"), f" has a column for each term{ones}", weights, "."),
+        (". Here ", row("X"), f" has a column for each term{ones}", weights, ". "),
+        "So the entries of the equations are sums of squares and products.",
     )
     if sheet.size > WIDE:
         yield _corner(sheet)
-    else:
-        yield _products(sheet)
-        yield _matrices(sheet)
-        yield _elimination(sheet)
+        return
+    yield _products(sheet)
+    yield _matrices(sheet)
+    yield _elimination(sheet)
     yield answer(sheet)
 
 
@@ -53,7 +54,7 @@ def _products(sheet: Sheet) -> BlocksLike:
         )
         for i, j in sorted(pairs, key=lambda pair: pair[1] == sheet.size)
     ]
-    return paragraph("Their entries are sums of squares and products."), row_table(sheet, columns)
+    return row_table(sheet, columns)
 
 
 def _matrices(sheet: Sheet) -> BlocksLike:
@@ -86,7 +87,9 @@ def _corner(sheet: Sheet) -> BlocksLike:
         f"{rounded or ','} are",
     )
     yield equation(corner.maths, GAP, top.maths)
-    yield paragraph(f"Exact elimination finds rank {fit.rank:,}, and solves them.")
+    yield paragraph(f"Elimination finds rank {fit.rank:,}, and gives these coefficients.")
+    values = (cell(sheet.pen, value) for value in sheet.by_term("coef"))
+    yield table(["Term", row("b")], zip(map(code, fit.terms), values, strict=True))
 
 
 def _elimination(sheet: Sheet) -> BlocksLike:
@@ -133,6 +136,8 @@ def _stages(sheet: Sheet, system: list[Lazy]) -> Iterator[tuple[list[Math], list
 
 def _operation(sheet: Sheet, target: int, source: int, multiplier: Number) -> Math:
     changed, pivot = sub("R", target + 1), sub("R", source + 1)
+    if is_sum(shown := sheet.pen.short(multiplier).maths):
+        return row(changed, "←", changed, "−", brackets(shown), pivot)
     return row(changed, "←", sheet.pen.combination([(1, changed), (-multiplier, pivot)]).maths)
 
 
@@ -149,8 +154,7 @@ def _numbers(sheet: Sheet, rows: list[Lazy], cleared: int) -> list[list[Number]]
 
 
 def _augmented(sheet: Sheet, rows: list[list[Number]]) -> BlocksLike:
-    shown = sheet.pen.matrix(rows, bar=sheet.size)
-    return equation("≈" * (not shown.is_exact), shown.maths)
+    return equation(sheet.pen.matrix(rows, bar=sheet.size).marked)
 
 
 def _pivots(sheet: Sheet) -> ContentLike:
@@ -173,7 +177,7 @@ def _solved(sheet: Sheet, position: int, cells: list[Number]) -> Math:
     def filled(pivot: Math, right: Math, *pairs: Math) -> Math:
         for weight, value in zip(pairs[::2], pairs[1::2], strict=True):
             right = difference(right, product(weight, value))
-        return frac(right, pivot)
+        return over(right, pivot)
 
     known = [x for j in later for x in (cells[j], sheet.coefficients[j])]
     return pen.step(

@@ -36,7 +36,7 @@ from exactols.reports.summary import percentage
 from exactols.teaching.key.anova import SS_MODEL
 from exactols.teaching.key.answers import reported_equation
 from exactols.teaching.key.line import Line, X
-from exactols.teaching.key.pen import are_exact, entries, product, steps, why_undefined
+from exactols.teaching.key.pen import are_exact, entries, over, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import rounding_note
 
@@ -84,12 +84,14 @@ def errors(sheet: Sheet) -> BlocksLike:
         (row("n − rank =", fit.n, "−", fit.rank, "=", fit.df_resid), " residual "),
         f"degree{'s' * (fit.df_resid != 1)} of freedom.",
     )
-    if isinstance(fit.mse, Undefined):
-        yield paragraph(f"There are no standard errors, tests or intervals: {fit.mse.reason}.")
+    if not fit.df_resid:
+        yield paragraph(
+            "With none, nothing measures the scatter: there are no standard errors or tests."
+        )
         return
     variance = row("s² =", frac("SSE", "n − rank"))
     yield steps(
-        pen.step(variance, fit.mse, frac, [fit.sse, fit.df_resid], unit=sheet.unit("mse")),
+        pen.step(variance, fit.mse, over, [fit.sse, fit.df_resid], unit=sheet.unit("mse")),
         None if fit.letters else pen.step("s", fit.sigma, unit=sheet.unit("sigma")),
     )
     if fit.letters:
@@ -125,14 +127,14 @@ def _of_line(sheet: Sheet) -> BlocksLike:
     count = sheet.sum_of() if sheet.is_weighted else row("n")
 
     def of_intercept(s2: Math, n: Math, mean: Math, sxx: Math) -> Math:
-        return sqrt(row(factor(s2), brackets(frac(1, n), "+", frac(power(mean, 2), sxx))))
+        return sqrt(row(factor(s2), brackets(over(row(1), n), "+", over(power(mean, 2), sxx))))
 
     yield paragraph("The standard errors of the slope and the intercept are")
     yield steps(
         sheet.pen.step(
             row(_se(sheet, X), "=", sqrt(frac("s²", sums.s(X, X)))),
             sheet.se[X],
-            lambda s2, sxx: sqrt(frac(s2, sxx)),
+            lambda s2, sxx: sqrt(over(s2, sxx)),
             [fit.mse, sums.centred(X, X)],
             unit=sheet.unit("se", X),
         ),
@@ -203,7 +205,7 @@ def tests(sheet: Sheet) -> BlocksLike:
     if sheet.is_perfect:
         yield paragraph(
             "With a perfect fit every standard error is 0, and every interval is a single "
-            "point. There is no scatter against which to test anything."
+            "point. Each t is infinite, or 0/0 for a coefficient of 0, so a test says nothing."
         )
         return
     level = percentage(fit.level)
@@ -216,11 +218,13 @@ def tests(sheet: Sheet) -> BlocksLike:
         f"The two-sided critical value at the {percentage(1 - fit.level)} level is ",
         (critical_value(sheet), "."),
     )
+    if len(_worked(sheet)) < len(_with_errors(sheet)):
+        yield paragraph("Two coefficients are worked through, and the table has them all.")
     testable = [j for j in _worked(sheet) if not pen.is_zero(sheet.se[j])]
     yield steps(
         *(
             pen.step(
-                sheet.b(j, "t"), sheet.by_term("t")[j], frac, [sheet.coefficients[j], sheet.se[j]]
+                sheet.b(j, "t"), sheet.by_term("t")[j], over, [sheet.coefficients[j], sheet.se[j]]
             )
             for j in testable
         )
@@ -302,7 +306,7 @@ def _f_test(sheet: Sheet) -> BlocksLike:
             pen.step(
                 left,
                 fit.f,
-                lambda a, b, c: frac(a, product(b, c)),
+                lambda a, b, c: over(a, product(b, c)),
                 [fit.ss_model, fit.df_model, fit.mse],
             )
         )

@@ -9,7 +9,7 @@ from exactols.regression.nested import PartialRegression
 from exactols.reports.document import BlocksLike, paragraph
 from exactols.reports.maths import Math, bar, brackets, frac, power, row, sub
 from exactols.teaching.key.model import answer
-from exactols.teaching.key.pen import ANSWER, difference, product, steps
+from exactols.teaching.key.pen import ANSWER, difference, over, product, steps
 from exactols.teaching.key.sheet import Auxiliary, Sheet, marked
 from exactols.teaching.key.tables import Column, row_table
 
@@ -70,7 +70,7 @@ def line(sheet: Sheet) -> BlocksLike:
             pen.step(
                 row(sums.bar(j), "=", frac(sheet.sum_of(sheet.symbol(j)), count)),
                 sums.mean(j),
-                frac,
+                over,
                 [sheet.moment(None, j), sheet.moment(None, None)],
                 unit=sheet.column_unit(j),
             )
@@ -138,7 +138,7 @@ def _coefficients(sheet: Sheet, sums: Line) -> BlocksLike:
         sheet.pen.step(
             row("b₁ =", frac(sums.s(X, Y), sums.s(X, X))),
             slope,
-            frac,
+            over,
             [sums.centred(X, Y), sums.centred(X, X)],
             unit=sheet.unit("coef", X),
             length=ANSWER,

@@ -7,13 +7,13 @@ from exactols.reports.document import (
     bullets,
     code,
     equation,
+    muted,
     paragraph,
     table,
 )
-from exactols.reports.maths import Math, brackets, joined, power, row, total
+from exactols.reports.maths import Math, brackets, joined, power, row, total, variable
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, row_table
-from exactols.teaching.key.units import unit_words
 
 
 def model(sheet: Sheet) -> BlocksLike:
@@ -30,8 +30,7 @@ def model(sheet: Sheet) -> BlocksLike:
     yield equation("Q =", sheet.sum_of(power(brackets(residual), 2)))
     yield _legend(sheet)
     yield bullets(_remarks(sheet))
-    if fit.has_rows:
-        yield _data(sheet)
+    yield _data(sheet) if fit.has_rows else _figures(sheet)
 
 
 def _terms(sheet: Sheet, letter: str) -> list[Math]:
@@ -40,28 +39,28 @@ def _terms(sheet: Sheet, letter: str) -> list[Math]:
 
 
 def _legend(sheet: Sheet) -> BlocksLike:
-    if not (sheet.is_renamed or sheet.has_units):
-        return None
     names = [*sheet.fit.terms, sheet.fit.response]
-    positions = [sheet.size] * (names[-1] != "y" or sheet.has_units) + [*sheet.slopes[:WIDE]]
-    columns: list[list[ContentLike]] = [["Symbol", *map(sheet.symbol, positions)]]
-    if sheet.is_renamed:
-        columns.append(["Stands for", *(code(names[j]) for j in positions)])
-    if sheet.has_units:
-        units = map(sheet.column_unit, positions)
-        columns.append(["Unit", *map(unit_words, units)])
-    header, *rows = zip(*columns, strict=True)
-    rows += [(row("⋮"),) * len(columns)] * (len(sheet.slopes) > WIDE)
-    return table(header, rows, align="l")
+    positions = [sheet.size, *sheet.slopes[:WIDE]]
+
+    def entry(position: int) -> list[ContentLike]:
+        unit, name = sheet.column_unit(position), names[position]
+        is_alias = sheet.is_renamed and sheet.symbol(position) != variable(name)
+        if not (unit or is_alias):
+            return []
+        alias = (" is ", code(name), ", in " * bool(unit)) if is_alias else " is in "
+        return [sheet.symbol(position), alias, str(unit or "")]
+
+    entries = [("; " * bool(k), each) for k, each in enumerate(filter(None, map(entry, positions)))]
+    more = "; and so on" * (len(sheet.slopes) > WIDE)
+    return paragraph("Here ", entries, more, ".") if entries else None
 
 
 def _remarks(sheet: Sheet) -> list[ContentLike]:
     fit = sheet.fit
     remarks: list[ContentLike] = []
     if weights := fit.problem.moments.weights:
-        remarks.append(
-            ("Each squared residual has the weight ", row("w"), ": ", code(weights), ".")
-        )
+        source = (", which is ", code(weights)) if weights != "w" else ""
+        remarks.append(("Each squared residual has the weight ", row("w"), source, "."))
     if fit.design.subset:
         remarks.append(("Only rows with ", code(fit.design.subset), " are used."))
     if len(fit.dropped):
@@ -93,6 +92,28 @@ def _data(sheet: Sheet) -> BlocksLike:
     yield row_table(sheet, columns)
     if len(sheet.slopes) > WIDE:
         yield paragraph(f"The other {len(sheet.slopes) - WIDE:,} columns are not shown.")
+
+
+def _figures(sheet: Sheet) -> BlocksLike:
+    """Whatever form the figures came in, they amount to this table."""
+    if sheet.size > WIDE:
+        return None
+    moments = sheet.fit.problem.moments
+    positions = [*[None] * moments.has_sums, *sheet.slopes, sheet.size]
+    symbols = [row(1) if j is None else sheet.symbol(j) for j in positions]
+
+    def entry(i: int | None, j: int | None) -> ContentLike:
+        if i == j == sheet.size and not moments.has_yty:
+            return muted("not given")
+        return sheet.pen.short(sheet.moment(i, j)).marked
+
+    lines = zip(symbols, positions, strict=True)
+    return (
+        paragraph("The figures amount to these sums, each of the product of its row and column."),
+        table(
+            [row("Σ"), *symbols], ([name, *(entry(i, j) for j in positions)] for name, i in lines)
+        ),
+    )
 
 
 def answer(sheet: Sheet) -> BlocksLike:

@@ -3,7 +3,7 @@
 from exactols.regression.nested import PartialRegression
 from exactols.reports.document import BlocksLike, code, equation, paragraph, table
 from exactols.reports.maths import frac, row
-from exactols.teaching.key.pen import ANSWER
+from exactols.teaching.key.pen import ANSWER, over
 from exactols.teaching.key.sheet import Sheet
 from exactols.teaching.key.tables import Column, cell, row_table
 
@@ -39,7 +39,7 @@ def partial(sheet: Sheet) -> BlocksLike:
     yield paragraph("The slope of ", row("u"), " on ", row("v"), " is the coefficient itself:")
     left = row(sheet.b(position), "=", frac(sheet.sum_of("v u"), sheet.sum_of("v²")))
     inputs, unit = [sums.sum_vu, sums.sum_vv], sheet.unit("coef", position)
-    yield equation(sheet.pen.step(left, sums.slope, frac, inputs, unit=unit, length=ANSWER))
+    yield equation(sheet.pen.step(left, sums.slope, over, inputs, unit=unit, length=ANSWER))
 
 
 def smaller(sheet: Sheet) -> BlocksLike:

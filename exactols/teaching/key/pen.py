@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from exactols.arithmetic import display
 from exactols.arithmetic.display import closed_form, has_letters
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.numbers import Number, Rational, Real, Undefined, number
+from exactols.arithmetic.numbers import Number, Rational, Real, Undefined, lazy, number
 from exactols.arithmetic.surds import Surd
 from exactols.arithmetic.text import decimal_text
 from exactols.errors import UndecidedError
@@ -22,27 +22,35 @@ from exactols.reports import numbers
 from exactols.reports.document import Block, ContentLike, derivation, message, paragraph
 from exactols.reports.maths import (
     GAP,
+    Frac,
     Math,
     MathLike,
     Name,
     Numeral,
+    Operator,
     brackets,
     factor,
+    frac,
     is_negative,
     is_sum,
+    items,
     matrix,
     row,
     total,
 )
 
+T = TypeVar("T")
+
 BY_HAND = 11
-"""The most characters of a fraction or a root that anyone would carry through a calculation."""
+"""The most characters of a fraction that anyone would carry through a calculation."""
 
 STATED = 21
 """The most characters of an exact result."""
 
-ANSWER = 120
+ANSWER = 50
 """The same for a coefficient, which is the answer that the key is about."""
+
+_LONGEST_FORM = 120  # Long enough to see that 3e-30, say, is exact.
 
 
 class Written(NamedTuple):
@@ -52,6 +60,11 @@ class Written(NamedTuple):
     @property
     def sign(self) -> str:
         return "=" if self.is_exact else "≈"
+
+    @property
+    def marked(self) -> Math:
+        """The number on its own, after ≈ if it is rounded."""
+        return self.maths if self.is_exact else row("≈", self.maths)
 
 
 def are_exact(parts: Iterable[Written]) -> bool:
@@ -84,7 +97,10 @@ class _Forms:
     def precise(self) -> Written:
         if self._in_full and self._is_brief:
             return Written(Numeral(self._in_full), True)
-        return self._written(numbers.decimal(self._x, self._digits))
+        shown = numbers.decimal(self._x, self._digits)
+        if shown == numbers.UNDECIDED and lazy(self._x).zeros(strict=False):
+            return Written(Numeral("0"), False)  # It is 0 to hundreds of digits, so ≈ 0 is true.
+        return self._written(shown)
 
     @cached_property
     def rounded(self) -> Written:
@@ -96,11 +112,14 @@ class _Forms:
             return self.precise
         if len(text) > self._places + STATED:
             return self.precise
-        return self._written(Numeral(text) if text.strip("-0.") else numbers.decimal(self._x, 1))
+        if text.strip("-0."):
+            return self._written(Numeral(text))
+        is_zero = self.precise.maths == Numeral("0")
+        return self.precise if is_zero else self._written(numbers.decimal(self._x, 1))
 
     @cached_property
     def short(self) -> Written:
-        form = self.exact(BY_HAND)
+        form = None if isinstance(self._form, Surd) else self.exact(BY_HAND)
         return Written(form, True) if form else self.precise
 
     @cached_property
@@ -145,8 +164,8 @@ class Pen:
 
     def _forms(self, x: Number) -> _Forms:
         if id(x) not in self._seen:
-            is_small = type(x) in (int, Fraction) and _bits(x) <= 3 * ANSWER
-            form = x if is_small else closed_form(x, ANSWER)
+            is_small = type(x) in (int, Fraction) and _bits(x) <= 3 * _LONGEST_FORM
+            form = x if is_small else closed_form(x, _LONGEST_FORM)
             if form is None or type(form) is Surd:
                 forms = _Forms(x, form, self.digits, self.places)
             else:
@@ -189,6 +208,9 @@ class Pen:
     def is_zero(self, x: Number) -> bool:
         """Say whether a number is written as 0."""
         return self.precise(x).maths == Numeral("0")
+
+    def nonzero(self, values: Iterable[Number], labels: Iterable[T]) -> list[tuple[Number, T]]:
+        return [pair for pair in zip(values, labels, strict=True) if not self.is_zero(pair[0])]
 
     def amount(self, x: Number, unit: object = None) -> ContentLike:
         """Return a number for a sentence: "1.2%" or "about 0.285714 pp"."""
@@ -255,6 +277,14 @@ def _grouped(node: Math) -> Math:
 def product(first: Math, *rest: Math) -> Math:
     """Return a × b × c, with brackets round a sum, or round a negative after the first."""
     return row(_grouped(first), *(piece for part in rest for piece in ("×", factor(part))))
+
+
+def over(top: Math, bottom: Math) -> Math:
+    """Return a quotient, with ÷ rather than one fraction stacked on another."""
+    if not any(type(item) is Frac for part in (top, bottom) for item in items(part)):
+        return frac(top, bottom)
+    is_product = Operator("×") in items(bottom)
+    return row(_grouped(top), "÷", brackets(bottom) if is_product else factor(bottom))
 
 
 def difference(first: MathLike, second: MathLike) -> Math:

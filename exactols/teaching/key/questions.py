@@ -13,7 +13,7 @@ from exactols.reports.summary import percentage
 from exactols.tables.opening import open_source
 from exactols.teaching.key.inference import critical_value, interval, verdict
 from exactols.teaching.key.line import Line, X
-from exactols.teaching.key.pen import difference, product, steps, why_undefined
+from exactols.teaching.key.pen import difference, over, product, steps, why_undefined
 from exactols.teaching.key.residuals import prediction_step
 from exactols.teaching.key.sheet import WIDE, Sheet
 
@@ -77,7 +77,7 @@ def _se_of_mean(sheet: Sheet, cells: list[Number], se: Number) -> Math:
     sums = Line(sheet)
 
     def formula(s2: Math, n: Math, x: Math, mean: Math, sxx: Math) -> Math:
-        return sqrt(product(s2, row(frac(1, n), "+", frac(power(difference(x, mean), 2), sxx))))
+        return sqrt(product(s2, row(frac(1, n), "+", over(power(difference(x, mean), 2), sxx))))
 
     symbols = formula(row("s²"), row("n"), sheet.symbol(X), sums.bar(X), sums.s(X, X))
     inputs = [fit.mse, fit.n, *cells, sums.mean(X), sums.centred(X, X)]
@@ -94,7 +94,7 @@ def hypothesis(sheet: Sheet) -> BlocksLike:
     if result.df_num == 1 and result.estimates is not None and not sheet.is_perfect:
         found = result.estimates
         yield paragraph("Divide the estimated left side less the right by its standard error.")
-        yield equation(pen.step("t", found.t[0], frac, [found.value[0], found.se[0]]))
+        yield equation(pen.step("t", found.t[0], over, [found.value[0], found.se[0]]))
     if fit.cov == "classical" and not sheet.is_perfect:
         yield _from_sums_of_squares(sheet, result)
     else:
@@ -108,7 +108,7 @@ def hypothesis(sheet: Sheet) -> BlocksLike:
 
 def _from_sums_of_squares(sheet: Sheet, result: FTest) -> BlocksLike:
     def formula(restricted: Math, free: Math, count: Math, variance: Math) -> Math:
-        return frac(difference(restricted, free), product(count, variance))
+        return over(difference(restricted, free), product(count, variance))
 
     restricted, count = sub("SSE", 0), row(result.df_num)
     yield paragraph("The best fit that obeys it has the sum of squares ", restricted, ".")

@@ -1,9 +1,9 @@
 """Dependent columns: what the data fix, and what they leave free."""
 
-from exactols.arithmetic.numbers import Number, number
-from exactols.reports.document import BlocksLike, code, equation, paragraph
+from exactols.arithmetic.numbers import number
+from exactols.reports.document import BlocksLike, equation, message, paragraph
 from exactols.reports.maths import Math, column, joined, row, sub
-from exactols.reports.notation import counted
+from exactols.reports.notation import counted, listed
 from exactols.teaching.key.pen import ANSWER, are_exact, entries, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
 
@@ -35,13 +35,9 @@ def rank(sheet: Sheet) -> BlocksLike:
     )
 
 
-def _nonzero(sheet: Sheet, values: list[Number], positions: list[int]) -> list[tuple[Number, int]]:
-    return [pair for pair in zip(values, positions, strict=True) if not sheet.pen.is_zero(pair[0])]
-
-
 def _dependency(sheet: Sheet, k: int) -> Math:
     span = sheet.fit.solution.span
-    terms = _nonzero(sheet, entries(span.coordinates[:, k]), span.basis)
+    terms = sheet.pen.nonzero(entries(span.coordinates[:, k]), span.basis)
     shown = sheet.combination((value, sheet.x[j]) for value, j in terms)
     return row(sheet.symbol(span.dependent[k]), shown.sign, shown.maths)
 
@@ -64,15 +60,14 @@ def _all_solutions(sheet: Sheet) -> BlocksLike:
 def _identified(sheet: Sheet) -> BlocksLike:
     fit, span = sheet.fit, sheet.fit.solution.span
     free = span.unidentified
-    names = [(", " * bool(k), code(fit.terms[j])) for k, j in enumerate(free[:WIDE])]
+    names = listed([f"`{fit.terms[j]}`" for j in free])
     yield paragraph(
-        ("The data do not identify the coefficient", "s" * (len(free) > 1), " of ", names),
-        f" and {len(free) - WIDE:,} more" * (len(free) > WIDE),
+        ("The data do not identify the coefficient", "s" * (len(free) > 1), " of ", message(names)),
         ". They fix only" if span.basis else ".",
     )
 
     def fixed(i: int, j: int) -> Math:
-        others = _nonzero(sheet, entries(span.coordinates[i]), span.dependent)
+        others = sheet.pen.nonzero(entries(span.coordinates[i]), span.dependent)
         left = sheet.combination((value, sheet.b(k)) for value, k in [(1, j), *others])
         value = number(fit.solution.beta[i])
         if left.is_exact:

@@ -10,9 +10,9 @@ from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.design.coding import Recipe
 from exactols.design.nodes import Call, Literal, Name, Node, Power, is_condition, unwrapped
 from exactols.design.units import Unit
-from exactols.reports.document import ContentLike, code
+from exactols.reports.document import ContentLike, code, message
 from exactols.reports.maths import row
-from exactols.reports.notation import counted
+from exactols.reports.notation import counted, listed
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.slopes import varying_columns
 from exactols.teaching.key.units import one_step
@@ -30,7 +30,11 @@ _MOST_NAMES = 3
 
 def readings(sheet: Sheet) -> Iterator[ContentLike]:
     varying = {j for columns in varying_columns(sheet).values() for j in columns}
-    alone = [j for j in range(sheet.size) if j not in varying]
+    free = sheet.fit.coef.gaps
+    if free:
+        names = message(listed([f"`{sheet.fit.terms[j]}`" for j in free]))
+        yield "What the data do not identify has no reading: ", names, "."
+    alone = [j for j in range(sheet.size) if j not in varying and j not in free]
     for position in alone[: WIDE + 1]:
         yield _reading(sheet, position)
     if len(alone) > WIDE + 1:
@@ -40,8 +44,6 @@ def readings(sheet: Sheet) -> Iterator[ContentLike]:
 def _reading(sheet: Sheet, position: int) -> ContentLike:
     fit = sheet.fit
     recipe, term = fit.design.recipes[position], code(fit.terms[position])
-    if position in fit.coef.gaps:
-        return "The coefficient of ", term, " is not identified, so it has no reading."
     if not recipe.numbers:
         is_baseline = not recipe.dummies or _has_no_reference(sheet, recipe)
         return (_baseline if is_baseline else _contrast)(sheet, position)

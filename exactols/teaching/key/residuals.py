@@ -1,33 +1,29 @@
 """Fitted values and residuals, and the two proofs that they are the right ones."""
 
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 
 from exactols.arithmetic.lazy import Lazy
-from exactols.arithmetic.numbers import Number, number
+from exactols.arithmetic.numbers import Number, Undefined, number
 from exactols.reports.document import BlocksLike, equation, paragraph
+from exactols.reports.formats.layout import printed_width
 from exactols.reports.maths import (
     Math,
     Numeral,
     brackets,
-    frac,
     hat,
     joined,
     power,
     row,
-    sub,
     total,
 )
-from exactols.reports.notation import Notation
-from exactols.reports.sections import quadratic_form
 from exactols.teaching.key.pen import BY_HAND, are_exact, difference, dot, entries, product, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, rounding, row_table
 
-_SPELT_OUT_ROWS = 8
+_SPELT_OUT_WIDTH = 44
 _SPELT_OUT_TERMS = 4
 
 
@@ -91,16 +87,16 @@ def _largest_share(sheet: Sheet) -> BlocksLike:
     if sheet.is_shortened or fit.letters:
         return None
     if sheet.is_perfect:
-        unproved = "" if sheet.pen.is_zero(fit.sse) else ", to several hundred digits at least"
+        unproved = (
+            "" if sheet.pen.precise(fit.sse).is_exact else ", to several hundred digits at least"
+        )
         return paragraph(f"Every residual is 0{unproved}: the fit is perfect.")
     shares = fit.sse_share.lazy
     largest = int(fit.sse_share.approximate().argmax())
     if np.count_nonzero((shares[largest] - shares).signs(strict=False) > 0) < fit.n - 1:
         return None  # A tie singles out no row.
     share = sheet.pen.step(
-        frac(sheet.weighted("e²"), "SSE"),
-        number(shares[largest]),
-        length=BY_HAND,
+        row(sheet.weighted("e²"), "/ SSE"), number(shares[largest]), length=BY_HAND
     )
     return paragraph(f"Row {fit.row[largest]} has the largest share of it: ", share, ".")
 
@@ -111,14 +107,15 @@ def checks(sheet: Sheet) -> BlocksLike:
         "orthogonal to every column, and so the fitted values are the projection of ",
         (sheet.y, " on the columns."),
     )
-    is_spelt_out = sheet.fit.has_rows and sheet.fit.n <= min(_SPELT_OUT_ROWS, sheet.max_rows)
-    check = _check_by_rows if is_spelt_out and not sheet.is_weighted else _check_by_sums
+    check = _check_by_rows if _are_few_and_short(sheet) else _check_by_sums
     if sheet.size <= WIDE:
         yield steps(*(check(sheet, j) for j in range(sheet.size)))
     elif sheet.is_rational:
         largest = max(entries(abs(_imbalance(sheet, slice(None)))))
         yield paragraph(
-            f"The largest of these {sheet.size:,} sums in size is ", sheet.pen.amount(largest), "."
+            f"Worked out exactly, the largest of the {sheet.size:,} sums is ",
+            sheet.pen.amount(largest),
+            ".",
         )
     if not sheet.fit.centered:
         yield paragraph("With no constant in the model, the residuals need not add up to 0.")
@@ -127,6 +124,14 @@ def checks(sheet: Sheet) -> BlocksLike:
     yield paragraph(
         "This is algebra. It holds for any data, and says nothing about the true errors."
     )
+
+
+def _are_few_and_short(sheet: Sheet) -> bool:
+    """Say whether a sum over the residuals, term by term, fits on a line or so."""
+    if not sheet.fit.has_rows or sheet.is_weighted or sheet.is_shortened:
+        return False
+    shown = sheet.pen.alike(entries(sheet.projection.residuals))
+    return sum(printed_width(each.maths) + 2 for each in shown) <= _SPELT_OUT_WIDTH
 
 
 def _imbalance(sheet: Sheet, positions: int | slice) -> Lazy:
@@ -194,10 +199,15 @@ def minimum(sheet: Sheet) -> BlocksLike:
 
 
 def _completed_squares(sheet: Sheet) -> Math:
-    found, start = sheet.fit.minimum, sheet.pen.alike(sheet.coefficients)
-    if sheet.fit.has_intercept and found.letters[0] == "d1":
-        found = replace(found, letters=tuple(f"d{j}" for j in range(sheet.size)))
-    origins = [b.maths for b in start] if are_exact(start) else map(sheet.b, range(sheet.size))
-    letters = (sub(name[0], name[1:]) if name[1:] else name for name in found.letters)
+    pen, found = sheet.pen, sheet.fit.minimum
+    letters = [row(d) if len(d) == 1 else sheet.b(j, "d") for j, d in enumerate(found.letters)]
+    start = pen.alike(sheet.coefficients)
+    is_spelt_out = are_exact(start) and not sheet.fit.letters
+    origins = [b.maths for b in start] if is_spelt_out else map(sheet.b, range(sheet.size))
     point = joined(",", (row(b, "+", d) for b, d in zip(origins, letters, strict=True)))
-    return row("Q", brackets(point), quadratic_form(found, Notation(sheet.pen.digits)))
+    forms = [pen.combination(pen.nonzero(entries(form.lazy), letters)) for _, form in found.squares]
+    weights = (weight for weight, _ in found.squares)
+    squares = zip(weights, (power(form.maths, 2) for form in forms), strict=True)
+    least = (1, "SSE") if isinstance(found.sse, Undefined) else (found.sse, None)
+    whole = pen.combination([least, *squares])
+    return row("Q", brackets(point), "=" if are_exact([*forms, whole]) else "≈", whole.maths)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.numbers import Number, Undefined, lazy, number
+from exactols.arithmetic.numbers import Number, number
 from exactols.design.design import build_design
 from exactols.design.hypotheses import find_term
 from exactols.design.rows import Rows
@@ -74,11 +74,9 @@ class Sheet:
     def is_singular(self) -> bool:
         return self.fit.rank < self.size
 
-    @cached_property
+    @property
     def is_perfect(self) -> bool:
-        """For logs, as far as can be told: no enclosure proves that a sum is 0."""
-        sse = self.fit.sse
-        return not isinstance(sse, Undefined) and bool(lazy(sse).zeros(strict=False))
+        return self.pen.is_zero(self.fit.sse)
 
     @property
     def is_weighted(self) -> bool:

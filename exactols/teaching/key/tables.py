@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined
 from exactols.reports.document import BlocksLike, ContentLike, muted, paragraph, table
-from exactols.reports.maths import Math, Name, row
+from exactols.reports.maths import Math, Name, Numeral, row
 from exactols.reports.notation import counted
 from exactols.teaching.key.pen import Pen, Written, are_exact, entries
 from exactols.teaching.key.sheet import Sheet
+
+_MOST_PADDED_PLACES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,18 @@ def _cells(pen: Pen, column: Column) -> list[Written]:
     if column.is_result:
         are_short = are_exact(cells)
         cells = [pen.stated(x) if are_short else pen.rounded(x) for x in values]
-    return cells + [Written(Name(""), True)] * (column.total is None)
+    return _padded(cells) + [Written(Name(""), True)] * (column.total is None)
+
+
+def _padded(cells: list[Written]) -> list[Written]:
+    """Give a column of exact decimals the same places, so that their points line up."""
+    texts = [c.maths.text for c in cells if c.is_exact and isinstance(c.maths, Numeral)]
+    if len(texts) < len(cells) or any("e" in text for text in texts):
+        return cells
+    places = max(len(text.partition(".")[2]) for text in texts)
+    if not 0 < places <= _MOST_PADDED_PLACES:
+        return cells
+    return [Written(Numeral(f"{Decimal(text):.{places}f}"), True) for text in texts]
 
 
 def rounding(pen: Pen) -> str:
@@ -77,5 +91,4 @@ def cell(pen: Pen, value: Number) -> ContentLike:
     """Return a result that says for itself if it is rounded: "2/7 ≈ 0.285714" or "≈ 0.0171077"."""
     if isinstance(value, Undefined):
         return muted("undefined")
-    shown = pen.stated(value) if pen.short(value).is_exact else pen.rounded(value)
-    return row("≈" * (not shown.is_exact), shown.maths)
+    return (pen.stated(value) if pen.short(value).is_exact else pen.rounded(value)).marked

@@ -1,5 +1,6 @@
 """Units: of each result, and what becomes of the fit when they change."""
 
+from exactols.arithmetic.lazy import Kind
 from exactols.arithmetic.numbers import Number, Undefined, lazy, number
 from exactols.design.units import Unit
 from exactols.reports.document import BlocksLike, ContentLike, code, paragraph, table
@@ -59,7 +60,7 @@ def _conversion(sheet: Sheet) -> BlocksLike:
 
     def change(name: str, multiplier: Number) -> list[ContentLike]:
         ends = (str(model.problem.column_units.get(name, "")) for model in (fit, new))
-        return [code(name), *ends, _signed(sheet, multiplier)]
+        return [code(name), *ends, pen.short(multiplier).marked]
 
     yield paragraph("Now change the units, by multiplying columns by constants.")
     yield table(
@@ -107,16 +108,12 @@ def _conversion(sheet: Sheet) -> BlocksLike:
     yield paragraph(_verdict(sheet, factors.response, factors.weights))
 
 
-def _signed(sheet: Sheet, x: Number) -> Math:
-    shown = sheet.pen.short(x)
-    return row("≈" * (not shown.is_exact), shown.maths)
-
-
 def _verdict(sheet: Sheet, response: Number, weights: Number) -> ContentLike:
     sizes = ("the sizes of the ", row("t"), " statistics and the ", row("p"), "-values")
     unchanged = (row("R²"), ", ", sizes, " do not change.")
     growth = lazy(response) ** 2 * lazy(weights)
-    if sheet.fit.letters or not (side := int((growth - 1).signs(strict=False))):
+    is_numeric = growth.kind is not Kind.SYMBOLIC and sheet.fit.problem.moments.has_yty
+    if not is_numeric or sheet.is_perfect or not (side := int((growth - 1).signs(strict=False))):
         return "The fit is no better or worse: ", unchanged
     times = sheet.pen.amount(number(growth**side))
     direction = "larger" if side > 0 else "smaller"

@@ -4,7 +4,7 @@ from exactols.arithmetic.numbers import lazy, number
 from exactols.reports.document import BlocksLike, equation, paragraph
 from exactols.reports.maths import Math, frac, hat, power, row
 from exactols.teaching.key.line import Line, X, Y
-from exactols.teaching.key.pen import difference, product, steps
+from exactols.teaching.key.pen import difference, over, product, steps
 from exactols.teaching.key.sheet import Sheet
 
 
@@ -26,7 +26,7 @@ def origin(sheet: Sheet) -> BlocksLike:
         pen.step(
             row("b =", frac(xy, xx)),
             slope,
-            frac,
+            over,
             [sheet.moment(X, Y), sheet.moment(X, X)],
             unit=sheet.unit("coef", X),
         ),
@@ -63,7 +63,7 @@ def exchanged(sheet: Sheet) -> BlocksLike:
         pen.step(
             row("b₁′ =", frac(sums.s(X, Y), sums.s(Y, Y))),
             slope,
-            frac,
+            over,
             [sums.centred(X, Y), sums.centred(Y, Y)],
         ),
         pen.step(
