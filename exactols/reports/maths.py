@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 RELATIONS = frozenset("=≈≠<>≤≥~→⇒⇔←↔∈")
-BINARY_OPERATORS = frozenset("+−±×·")
+BINARY_OPERATORS = frozenset("+−±×·÷")
 OPENING, CLOSING = frozenset("([{"), frozenset(")]}")
 HAT, BAR, TILDE = "\u0302", "\u0304", "\u0303"
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿᵀ", "0123456789+−nT", strict=True))

@@ -195,3 +195,15 @@ def test_html_needs_no_network_and_the_same_page_gives_the_same_bytes():
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(OptionError, match=r"must end in \.md"):
         output.save(every_node(), tmp_path / "key.docx")
+
+
+def test_a_long_line_is_not_broken_inside_a_product():
+    line = maths.total(maths.row(1000 + k, "×", 2000 + k, "÷", 7) for k in range(12))
+    assert {linear(part)[0] for part in layout.broken(line, 40)[1:]} == {"+"}
+    assert r"\div" in output.render(doc.document(doc.equation(line)), "latex")
+
+
+def test_html_keeps_a_full_stop_with_the_maths_before_it():
+    text = doc.paragraph(maths.row("x"), " and ", maths.row("y"), ". Then")
+    page = lxml.html.fromstring(output.render(doc.document(text), "html"))
+    assert [span.text_content() for span in page.xpath("//p/span")] == ["y."]

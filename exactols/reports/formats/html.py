@@ -1,5 +1,6 @@
 """HTML that needs no network: maths is MathML, and pictures are embedded."""
 
+import re
 from base64 import b64encode
 from html import escape
 
@@ -32,7 +33,7 @@ body { font: 17px Charter, "Bitstream Charter", Cambria, Georgia, serif; color: 
 h1 { font-size: 1.7em; line-height: 1.2; }
 h2 { font-size: 1.25em; margin: 1.6em 0 0.4em; }
 h3 { font-size: 1.05em; margin: 1.2em 0 0.3em; }
-table { font-size: 0.94em; }
+body .exactols table { font-size: 0.94em; margin-inline: auto; }
 @media print { body { font-size: 10pt; margin: 0; max-width: none; }
   h2, h3 { break-after: avoid; } tr, figure, math { break-inside: avoid; } }
 """
@@ -46,6 +47,8 @@ _ACCENTS = {
 }
 _SCROLLS = '<div style="overflow-x:auto;overflow-y:hidden;padding:2px 0">{}</div>'
 _THIN_SPACE = '<mspace width="0.17em"></mspace>'
+_MATHS_THEN_STOP = re.compile(r"<math>(?:(?!</math>).)*</math>[.,;:]")
+_UNBROKEN = r'<span style="white-space:nowrap">\g<0></span>'
 
 
 def page(document: doc.Document) -> str:
@@ -74,7 +77,7 @@ def fragment(document: doc.Document) -> str:
 
 def inline(content: doc.Content) -> str:
     """Return text and maths with no block around them."""
-    return "".join(map(_piece, content))
+    return _MATHS_THEN_STOP.sub(_UNBROKEN, "".join(map(_piece, content)))
 
 
 def _block(block: doc.Block) -> str:

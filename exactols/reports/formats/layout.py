@@ -44,6 +44,7 @@ INLINE = 36
 """Maths in a sentence or a cell is broken into pieces of this width."""
 
 _RUN = 8
+_PRODUCT_SIGNS = (Operator("·"), Operator("×"), Operator("÷"))
 
 Measure = Callable[[Math], float]
 
@@ -196,7 +197,7 @@ def _terms(node: Row) -> list[list[Math]]:
     """Group a row's items so that each group starts where a line may."""
     terms: list[list[Math]] = [[]]
     for previous, item in neighbours(node):
-        if item == GAP or (is_infix(previous, item) and item != Operator("·")):
+        if item == GAP or (is_infix(previous, item) and item not in _PRODUCT_SIGNS):
             terms.append([])
         terms[-1].append(item)
     return terms

@@ -47,7 +47,9 @@ _STYLES: dict[doc.Style, str] = {
 }
 _ALIGN = {"l": "left", "c": "center", "r": "right"}
 _ACCENTS = {maths.HAT: "hat", maths.BAR: "macron", maths.TILDE: "tilde"}
+_DISPLAYS = (doc.Equation, doc.Table)
 _LONGEST_UNBROKEN_TABLE = 15
+_LONGEST_UNBROKEN_EQUATION = 4
 
 
 def render(document: doc.Document) -> bytes:
@@ -80,7 +82,7 @@ def _source(document: doc.Document) -> str:
     start = [f"set document(title: {title})", f'block(text(17pt, weight: "bold", {title}))']
     blocks = start if document.title else []
     for block, following in zip_longest(document.blocks, document.blocks[1:]):
-        introduces = isinstance(block, doc.Paragraph) and isinstance(following, doc.Equation)
+        introduces = isinstance(block, doc.Paragraph) and isinstance(following, _DISPLAYS)
         blocks.append(f"block(sticky: true, {_block(block)})" if introduces else _block(block))
     return _PREAMBLE + "".join(f"#{block}\n\n" for block in blocks)
 
@@ -99,7 +101,8 @@ def _block(block: doc.Block) -> str:
         case doc.Equation():
             sides = layout.aligned(block, layout.PAGE)
             lines = " \\\n".join(f"{_math(left)} & {_math(right)}" for left, right in sides)
-            return f"align(center, fitted($ {lines} $))"
+            breakable = "true" if len(sides) > _LONGEST_UNBROKEN_EQUATION else "false"
+            return f"align(center, block(breakable: {breakable}, fitted($ {lines} $)))"
         case doc.Verbatim(text):
             lines = ' + "\\n" + '.join(map(_string, visible_lines(text)))
             return f"raw(block: true, {lines})"
@@ -153,9 +156,7 @@ def _math(node: Math) -> str:
         case maths.Numeral() | maths.Symbol() | maths.Name() | maths.Operator() | maths.Space():
             return _token(node)
         case maths.Row():
-            pairs = maths.neighbours(node)
-            parts = ("thin " * maths.needs_space(*pair) + _math(pair[1]) for pair in pairs)
-            return " ".join(parts) or "#[]"
+            return "".join(_gap(*pair) + _math(pair[1]) for pair in maths.neighbours(node)) or "#[]"
         case maths.Frac(numerator, denominator):
             return f"frac({_math(numerator)}, {_math(denominator)})"
         case maths.Root(radicand):
@@ -176,6 +177,12 @@ def _math(node: Math) -> str:
             left, right = (_string(sign) if sign else "none" for sign in (opening, closing))
             cells = "; ".join(", ".join(map(_math, cells)) for cells in rows)
             return f"mat(delim: #({left}, {right}), augment: #{bar or 'none'}, {cells})"
+
+
+def _gap(previous: Math | None, node: Math) -> str:
+    if isinstance(previous, maths.Name) and isinstance(node, maths.Fenced):
+        return ""  # Typst would print a space that follows a word, as in "se (b)".
+    return " thin " if maths.needs_space(previous, node) else " "
 
 
 def _token(node: maths.Numeral | maths.Symbol | maths.Name | maths.Operator | maths.Space) -> str:

@@ -15,8 +15,8 @@ _GREEK = (
 )
 _SIGNS = (
     "≈ approx ≠ neq ≤ leq ≥ geq ~ sim → rightarrow ← leftarrow ↔ leftrightarrow ⇒ Rightarrow "
-    "⇔ Leftrightarrow ∈ in ± pm × times · cdot ∞ infty √ surd ∂ partial … ldots ⋯ cdots ⋮ vdots "
-    "⋱ ddots ‖ Vert | vert ⊥ perp ∑ sum ✓ checkmark ✗ times"
+    "⇔ Leftrightarrow ∈ in ± pm × times ÷ div · cdot ∞ infty √ surd ∂ partial … ldots ⋯ cdots "
+    "⋮ vdots ⋱ ddots ‖ Vert | vert ⊥ perp ∑ sum ✓ checkmark ✗ times"
 )
 COMMANDS = {
     sign: f"\\{name}"

@@ -27,6 +27,7 @@ _UNBREAKABLE_SPACE = "\x00"  # No other control character gets past `visible`.
 _ASCII = ACCENT_NAMES | {
     **dict.fromkeys("−–—─", "-"),
     **dict.fromkeys("·×•", "*"),
+    "÷": "/",
     **dict.fromkeys("…⋯", "..."),
     **dict.fromkeys("⎡⎢⎣", "["),
     **dict.fromkeys("⎤⎥⎦", "]"),
