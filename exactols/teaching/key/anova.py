@@ -1,10 +1,22 @@
 """The sums of squares, the analysis of variance and R²."""
 
+from collections.abc import Iterator
+from fractions import Fraction
+
 from exactols.arithmetic.numbers import Number, Undefined, number
 from exactols.regression.nested import RESIDUALS
 from exactols.reports.document import BlocksLike, ContentLike, code, paragraph, table
 from exactols.reports.maths import Math, bar, frac, power, row, sub
-from exactols.teaching.key.pen import difference, dot, entries, over, product, steps, why_undefined
+from exactols.teaching.key.pen import (
+    difference,
+    dot,
+    entries,
+    over,
+    product,
+    steps,
+    times,
+    why_undefined,
+)
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import cell
 
@@ -13,7 +25,7 @@ SS_MODEL = sub("SS", "model")
 _SPELT_OUT_TERMS = 4
 
 
-def anova(sheet: Sheet) -> BlocksLike:
+def anova(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     about = "its mean" if fit.centered else "0, since the model has no constant,"
     yield paragraph(
@@ -23,7 +35,7 @@ def anova(sheet: Sheet) -> BlocksLike:
     yield steps(_total(sheet), _residual(sheet), _model(sheet))
     yield _table(sheet)
     yield _r_squared(sheet)
-    if 1 < len(fit.design.groups) <= WIDE and not fit.letters:
+    if 1 < len(fit.design.groups) <= WIDE and not sheet.is_symbolic:
         yield _sequential(sheet)
 
 
@@ -63,7 +75,9 @@ def _table(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
 
     def line(name: str, sum_sq: Number, df: int) -> list[ContentLike]:
-        mean_square = cell(sheet.pen, sum_sq / df) if df and name != "Total" else ""
+        mean_square = (
+            cell(sheet.pen, times(sum_sq, Fraction(1, df))) if df and name != "Total" else ""
+        )
         return [name, cell(sheet.pen, sum_sq), f"{df:,}", mean_square]
 
     return table(
@@ -73,7 +87,7 @@ def _table(sheet: Sheet) -> BlocksLike:
     )
 
 
-def _r_squared(sheet: Sheet) -> BlocksLike:
+def _r_squared(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     if isinstance(fit.r_squared, Undefined):
         yield why_undefined(row("R²"), fit.r_squared)
@@ -98,7 +112,7 @@ def _r_squared(sheet: Sheet) -> BlocksLike:
         )
 
 
-def _sequential(sheet: Sheet) -> BlocksLike:
+def _sequential(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(
         "Taking the terms in order, each is credited with the fall in SSE when it joins those ",
         "before it. Unless the columns are orthogonal, another order gives other shares.",

@@ -1,12 +1,16 @@
 """The results at a glance, and the figure."""
 
+from collections.abc import Iterator
+
 from exactols import extras
 from exactols.arithmetic.numbers import Undefined
 from exactols.reports.document import BlocksLike, equation, muted, paragraph
 from exactols.reports.maths import (
     GAP,
+    Numeral,
     brackets,
-    items,
+    is_negative,
+    row,
     total,
     under,
 )
@@ -14,7 +18,7 @@ from exactols.teaching.key.pen import BY_HAND, are_exact
 from exactols.teaching.key.sheet import WIDE, Sheet
 
 
-def answers(sheet: Sheet) -> BlocksLike:
+def answers(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     shown = sheet.pen.alike(sheet.coefficients[:WIDE])
     has_fractions = are_exact(shown) and not are_exact(map(sheet.pen.rounded, sheet.coefficients))
@@ -25,7 +29,7 @@ def answers(sheet: Sheet) -> BlocksLike:
         yield paragraph(
             "The columns are dependent, so this is one of many equations that fit alike."
         )
-    results = {"SSE": "sse", "R²": "r_squared", **({} if fit.letters else {"s": "sigma"})}
+    results = {"SSE": "sse", "R²": "r_squared", **({} if sheet.is_symbolic else {"s": "sigma"})}
     stated = (
         (GAP, sheet.pen.step(symbol, value, unit=sheet.unit(name), length=BY_HAND))
         for symbol, name in results.items()
@@ -35,7 +39,7 @@ def answers(sheet: Sheet) -> BlocksLike:
 
 
 def _has_errors(sheet: Sheet) -> bool:
-    return not sheet.fit.letters and len(sheet.fit.se.gaps) < sheet.size
+    return not sheet.is_symbolic and len(sheet.fit.se.gaps) < sheet.size
 
 
 def reported_equation(sheet: Sheet) -> BlocksLike:
@@ -48,17 +52,19 @@ def reported_equation(sheet: Sheet) -> BlocksLike:
     errors = {j: pen.rounded(sheet.se[j]) for j in positions if j not in fit.se.gaps}
     terms = []
     for j, value in zip(positions, values, strict=True):
-        *sign, size = items(total([0, value.maths]))[1:] if terms else [value.maths]
-        terms += [
-            *sign,
-            under(size, brackets(errors[j].maths)) if j in errors else size,
-            *[sheet.name(j)] * (j in sheet.slopes),
-        ]
+        size = (
+            Numeral(value.maths.text.lstrip("-"))
+            if isinstance(value.maths, Numeral)
+            else value.maths
+        )
+        shown = under(size, brackets(errors[j].maths)) if j in errors else size
+        name = sheet.name(j) if j in sheet.slopes else ""
+        terms.append(row("−" * is_negative(value.maths), shown, name))
     sign = "=" if are_exact(values) else "≈"
     kind = "Standard errors" if fit.cov == "classical" else f"Robust ({fit.cov}) standard errors"
     rounded = "" if are_exact(errors.values()) else ", rounded,"
     return (
-        equation(sheet.fitted_name, sign, *terms, "+ ⋯" * (fit.rank > WIDE)),
+        equation(sheet.fitted_name, sign, total(terms), "+ ⋯" * (fit.rank > WIDE)),
         paragraph(muted(f"{kind}{rounded} are in brackets.")),
     )
 

@@ -7,7 +7,7 @@ from exactols.arithmetic.numbers import Number, number
 from exactols.reports.document import BlocksLike, ContentLike, code, equation, paragraph, table
 from exactols.reports.maths import GAP, Math, brackets, is_sum, joined, matrix, power, row, sub
 from exactols.teaching.key.model import answer
-from exactols.teaching.key.pen import ANSWER, difference, entries, over, product, steps
+from exactols.teaching.key.pen import ANSWER, difference, entries, over, product, steps, times
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, cell, row_table
 
@@ -17,7 +17,7 @@ _BY_HAND = 4
 _CORNER = 5
 
 
-def equations(sheet: Sheet) -> BlocksLike:
+def equations(sheet: Sheet) -> Iterator[BlocksLike]:
     ones = " (the first is all ones, for the intercept)" * sheet.fit.has_intercept
     weights = (", and ", row("W"), " is diagonal and holds the weights") * sheet.is_weighted
     yield paragraph(
@@ -76,7 +76,7 @@ def _matrices(sheet: Sheet) -> BlocksLike:
     )
 
 
-def _corner(sheet: Sheet) -> BlocksLike:
+def _corner(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     corner = sheet.pen.matrix([entries(fit.xtx.lazy[i, :_CORNER]) for i in range(_CORNER)])
     top = sheet.pen.matrix([[value] for value in entries(fit.xty.lazy[:_CORNER])])
@@ -92,7 +92,7 @@ def _corner(sheet: Sheet) -> BlocksLike:
     yield table(["Term", row("b")], zip(map(code, fit.terms), values, strict=True))
 
 
-def _elimination(sheet: Sheet) -> BlocksLike:
+def _elimination(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, size = sheet.fit, sheet.size
     system = [fit.solution.gram.block([i], range(size + 1))[0] for i in range(size)]
     stages = list(_stages(sheet, system))
@@ -138,7 +138,9 @@ def _operation(sheet: Sheet, target: int, source: int, multiplier: Number) -> Ma
     changed, pivot = sub("R", target + 1), sub("R", source + 1)
     if is_sum(shown := sheet.pen.short(multiplier).maths):
         return row(changed, "←", changed, "−", brackets(shown), pivot)
-    return row(changed, "←", sheet.pen.combination([(1, changed), (-multiplier, pivot)]).maths)
+    return row(
+        changed, "←", sheet.pen.combination([(1, changed), (times(multiplier, -1), pivot)]).maths
+    )
 
 
 def _numbers(sheet: Sheet, rows: list[Lazy], cleared: int) -> list[list[Number]]:

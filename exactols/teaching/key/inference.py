@@ -1,5 +1,6 @@
-"""Standard errors, tests and confidence intervals."""
+"""Tests and confidence intervals."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 
@@ -23,35 +24,29 @@ from exactols.reports.maths import (
     Scripts,
     Symbol,
     brackets,
-    factor,
     frac,
     joined,
     power,
     row,
-    sqrt,
     sub,
 )
 from exactols.reports.notation import counted
 from exactols.reports.summary import percentage
 from exactols.teaching.key.anova import SS_MODEL
-from exactols.teaching.key.answers import reported_equation
-from exactols.teaching.key.line import Line, X
-from exactols.teaching.key.pen import are_exact, entries, over, product, steps, why_undefined
+from exactols.teaching.key.errors import with_errors, worked
+from exactols.teaching.key.pen import (
+    BY_HAND,
+    are_exact,
+    over,
+    product,
+    steps,
+    why_undefined,
+)
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import rounding_note
 
-_MATRIX_TERMS = 5
-
-_ROBUST_SQUARES = {
-    "HC0": "each row's squared residual",
-    "HC1": "each row's squared residual, times n/(n − rank)",
-    "HC2": "each row's squared residual, over 1 − h, where h is its leverage",
-    "HC3": "each row's squared residual, over (1 − h)², where h is its leverage",
-    "HAC": "the products of the residuals of nearby rows, with Bartlett's weights (Newey-West)",
-    "cluster": "the products of the residuals within each cluster, with the CR1 factor",
-}
-
-
+_SMALLEST_P = 16
+_NEGLIGIBLE = row("<", power(10, -_SMALLEST_P))
 _T_STAR = Scripts(Symbol("t"), above=Operator("*"))
 
 
@@ -69,138 +64,7 @@ def critical_value(sheet: Sheet) -> Math:
     return row(_T_STAR, shown.sign, shown.maths)
 
 
-def _se(sheet: Sheet, position: int) -> Math:
-    return row("se", brackets(sheet.b(position)))
-
-
-def _with_errors(sheet: Sheet) -> list[int]:
-    return [j for j in range(sheet.size) if j not in sheet.fit.se.gaps]
-
-
-def errors(sheet: Sheet) -> BlocksLike:
-    fit, pen = sheet.fit, sheet.pen
-    yield paragraph(
-        f"The fit has rank {fit.rank:,}, which leaves ",
-        (row("n − rank =", fit.n, "−", fit.rank, "=", fit.df_resid), " residual "),
-        f"degree{'s' * (fit.df_resid != 1)} of freedom.",
-    )
-    if not fit.df_resid:
-        yield paragraph(
-            "With none, nothing measures the scatter: there are no standard errors or tests."
-        )
-        return
-    variance = row("s² =", frac("SSE", "n − rank"))
-    yield steps(
-        pen.step(variance, fit.mse, over, [fit.sse, fit.df_resid], unit=sheet.unit("mse")),
-        None if fit.letters else pen.step("s", fit.sigma, unit=sheet.unit("sigma")),
-    )
-    if fit.letters:
-        yield _variances(sheet)
-        return
-    if not _with_errors(sheet):
-        yield why_undefined("Each standard error", sheet.se[0])
-        return
-    if fit.cov != "classical":
-        yield _robust(sheet)
-    elif sheet.is_line and not sheet.is_singular:
-        yield _of_line(sheet)
-    else:
-        yield _from_inverse(sheet)
-    yield reported_equation(sheet)
-
-
-def _variances(sheet: Sheet) -> BlocksLike:
-    """With letters, the roots would add nothing but a root sign."""
-    fit = sheet.fit
-    variances = {
-        j: fit.covariance[j, j] for j in sheet.fit.solution.basis if j not in fit.coef.gaps
-    }
-    if variances:
-        yield paragraph(f"The standard errors are the roots of the {fit.cov} variances.")
-    yield steps(
-        *(sheet.pen.step(row("Var", brackets(sheet.b(j))), v) for j, v in variances.items())
-    )
-
-
-def _of_line(sheet: Sheet) -> BlocksLike:
-    fit, sums = sheet.fit, Line(sheet)
-    count = sheet.sum_of() if sheet.is_weighted else row("n")
-
-    def of_intercept(s2: Math, n: Math, mean: Math, sxx: Math) -> Math:
-        return sqrt(row(factor(s2), brackets(over(row(1), n), "+", over(power(mean, 2), sxx))))
-
-    yield paragraph("The standard errors of the slope and the intercept are")
-    yield steps(
-        sheet.pen.step(
-            row(_se(sheet, X), "=", sqrt(frac("s²", sums.s(X, X)))),
-            sheet.se[X],
-            lambda s2, sxx: sqrt(over(s2, sxx)),
-            [fit.mse, sums.centred(X, X)],
-            unit=sheet.unit("se", X),
-        ),
-        sheet.pen.step(
-            row(_se(sheet, 0), "=", of_intercept(row("s²"), count, sums.bar(X), sums.s(X, X))),
-            sheet.se[0],
-            of_intercept,
-            [fit.mse, sheet.moment(None, None), sums.mean(X), sums.centred(X, X)],
-            unit=sheet.unit("se", 0),
-        ),
-    )
-
-
-def _from_inverse(sheet: Sheet) -> BlocksLike:
-    fit, inverse = sheet.fit, sheet.fit.solution.inverse
-    name = power(sheet.xt("X"), "−1")
-    yield paragraph(
-        ("The variance of each coefficient is ", row("s²"), " times its entry on the diagonal of "),
-        (name, ", taken over the independent columns" * sheet.is_singular, "."),
-    )
-    if fit.rank <= _MATRIX_TERMS:
-        shown = sheet.pen.matrix([entries(inverse[i]) for i in range(fit.rank)])
-        yield equation(name, shown.sign, shown.maths)
-    lines = (
-        sheet.pen.step(
-            _se(sheet, j),
-            sheet.se[j],
-            lambda s2, entry: sqrt(product(s2, entry)),
-            [fit.mse, number(inverse.diagonal()[fit.solution.basis.index(j)])],
-            unit=sheet.unit("se", j),
-        )
-        for j in _worked(sheet)
-    )
-    yield steps(*lines)
-
-
-def _robust(sheet: Sheet) -> BlocksLike:
-    fit, kind = sheet.fit, sheet.fit.covariance_kind
-    bread = power(sheet.xt("X"), "−1")
-    yield paragraph(
-        ("The standard errors are robust (", code(fit.cov), "). In place of one variance "),
-        (row("s²"), ", the matrix ", row("Ω"), f" holds {_ROBUST_SQUARES[kind.name]}. "),
-        ("Each standard error is the root of an entry on the diagonal of ", row("V"), "."),
-    )
-    lines = [row("V =", bread, sheet.xt("Ω"), "W" * sheet.is_weighted, "X", bread)]
-    if fit.rank <= _MATRIX_TERMS:
-        shown = sheet.pen.matrix([entries(fit.basis_covariance[i]) for i in range(fit.rank)])
-        lines.append(row(shown.sign, shown.maths))
-    yield steps(*lines)
-    yield steps(
-        *(
-            sheet.pen.step(
-                _se(sheet, j), sheet.se[j], sqrt, [fit.covariance[j, j]], unit=sheet.unit("se", j)
-            )
-            for j in _worked(sheet)
-        )
-    )
-
-
-def _worked(sheet: Sheet) -> list[int]:
-    """List the coefficients whose working is shown: all, or two examples from very many."""
-    positions = _with_errors(sheet)
-    return positions if len(positions) <= WIDE else positions[:2]
-
-
-def tests(sheet: Sheet) -> BlocksLike:
+def tests(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     if sheet.is_perfect:
         yield paragraph(
@@ -218,13 +82,17 @@ def tests(sheet: Sheet) -> BlocksLike:
         f"The two-sided critical value at the {percentage(1 - fit.level)} level is ",
         (critical_value(sheet), "."),
     )
-    if len(_worked(sheet)) < len(_with_errors(sheet)):
+    if len(worked(sheet)) < len(with_errors(sheet)):
         yield paragraph("Two coefficients are worked through, and the table has them all.")
-    testable = [j for j in _worked(sheet) if not pen.is_zero(sheet.se[j])]
+    testable = [j for j in worked(sheet) if not pen.is_zero(sheet.se[j])]
     yield steps(
         *(
             pen.step(
-                sheet.b(j, "t"), sheet.by_term("t")[j], over, [sheet.coefficients[j], sheet.se[j]]
+                sheet.b(j, "t"),
+                sheet.by_term("t")[j],
+                over,
+                [sheet.coefficients[j], sheet.se[j]],
+                length=BY_HAND,
             )
             for j in testable
         )
@@ -237,7 +105,7 @@ def tests(sheet: Sheet) -> BlocksLike:
         )
     )
     yield _summary(sheet)
-    yield bullets(_decision(sheet, j) for j in testable if len(_with_errors(sheet)) <= WIDE)
+    yield bullets(_decision(sheet, j) for j in testable if len(with_errors(sheet)) <= WIDE)
     yield _f_test(sheet)
 
 
@@ -256,15 +124,18 @@ def interval(
     return row(name, ":", b, "±", product(t, error), "=" if are_exact(shown) else "≈", limits)
 
 
-def _summary(sheet: Sheet) -> BlocksLike:
+def _summary(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
-    columns = [sheet.by_term(name) for name in ("coef", "se", "t", "p", "ci_lower", "ci_upper")]
+    columns = ("coef", "se", "t", "p", "ci_lower", "ci_upper")
     level = percentage(fit.level)
+
+    def written(name: str, x: Number) -> Math:
+        return _NEGLIGIBLE if name == "p" and _is_negligible(x) else sheet.pen.rounded(x).maths
 
     def cells(position: int) -> list[ContentLike]:
         if position in fit.coef.gaps:
             return [muted("not identified"), *[""] * (len(columns) - 1)]
-        return [sheet.pen.rounded(column[position]).maths for column in columns]
+        return [written(name, sheet.by_term(name)[position]) for name in columns]
 
     yield table(
         ["Term", row("b"), "se", row("t"), row("p"), f"Lower {level}", f"Upper {level}"],
@@ -273,15 +144,24 @@ def _summary(sheet: Sheet) -> BlocksLike:
     yield paragraph(muted(rounding_note(sheet.pen)))
 
 
+def _is_negligible(p: Number) -> bool:
+    """The digits of a p-value such as 1e-9000 take long to prove, and teach nothing."""
+    return not isinstance(p, Undefined) and compare(p, Fraction(1, 10**_SMALLEST_P)) == -1
+
+
 def verdict(sheet: Sheet, p: Number) -> ContentLike:
     """Return "p ≈ 0.02, so it is rejected at the 5% level."."""
     size = 1 - sheet.fit.level
-    shown = sheet.pen.precise(p)
+    if isinstance(p, Undefined):
+        return "no ", row("p"), f"-value: {p.reason}."
+    if _is_negligible(p):
+        shown = _NEGLIGIBLE
+    else:
+        precise = sheet.pen.precise(p)
+        shown = row(precise.sign, precise.maths)
     outcomes = {-1: "rejected", 0: "on the very edge of rejection", 1: "not rejected"}
     outcome = "undecided" if (side := compare(p, size)) is None else outcomes[side]
-    return row(
-        "p", shown.sign, shown.maths
-    ), f", so it is {outcome} at the {percentage(size)} level."
+    return row("p", shown), f", so it is {outcome} at the {percentage(size)} level."
 
 
 def _decision(sheet: Sheet, position: int) -> ContentLike:
@@ -289,7 +169,7 @@ def _decision(sheet: Sheet, position: int) -> ContentLike:
     return hypothesis, " has ", verdict(sheet, sheet.by_term("p")[position])
 
 
-def _f_test(sheet: Sheet) -> BlocksLike:
+def _f_test(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     if not fit.df_model:
         return

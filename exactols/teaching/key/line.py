@@ -1,5 +1,6 @@
 """A straight line by hand: means, deviations, Sxx and Sxy."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,7 +62,7 @@ class Line:
         return (one * other).difference()
 
 
-def line(sheet: Sheet) -> BlocksLike:
+def line(sheet: Sheet) -> Iterator[BlocksLike]:
     sums, pen = Line(sheet), sheet.pen
     count = sheet.sum_of() if sheet.is_weighted else row("n")
     yield paragraph(f"Start with the {'weighted ' * sheet.is_weighted}means.")
@@ -90,7 +91,9 @@ def line(sheet: Sheet) -> BlocksLike:
     yield answer(sheet)
 
 
-def _from_deviations(sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]) -> BlocksLike:
+def _from_deviations(
+    sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]
+) -> Iterator[BlocksLike]:
     weights = sheet.rows.weights
     deviations = {j: sums.centring[j].residuals for j in (X, Y)}
     yield paragraph("Subtract the mean from each value, then square and multiply the deviations.")
@@ -112,7 +115,7 @@ def _from_deviations(sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]) -> 
     )
 
 
-def _from_sums(sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]) -> BlocksLike:
+def _from_sums(sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]) -> Iterator[BlocksLike]:
     count = brackets(sheet.sum_of()) if sheet.is_weighted else row("n")
 
     def centred(i: int, j: int) -> Math:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from exactols.arithmetic.numbers import Undefined
 from exactols.reports.document import BlocksLike, ContentLike, bullets, code, heading, paragraph
 from exactols.reports.maths import row
+from exactols.teaching.key.pen import times
 from exactols.teaching.key.readings import readings
 from exactols.teaching.key.sheet import Sheet
 from exactols.teaching.key.slopes import varying_slopes
@@ -16,7 +17,7 @@ _ROBUST_NEEDS = {
 }
 
 
-def meaning(sheet: Sheet) -> BlocksLike:
+def meaning(sheet: Sheet) -> Iterator[BlocksLike]:
     yield heading("The fit", level=2)
     yield paragraph("These statements describe the rows at hand, and assume nothing.")
     yield bullets([*readings(sheet), *_goodness(sheet)])
@@ -33,9 +34,9 @@ def meaning(sheet: Sheet) -> BlocksLike:
 
 def _goodness(sheet: Sheet) -> Iterator[ContentLike]:
     fit = sheet.fit
-    if not (fit.letters or isinstance(fit.r_squared, Undefined)) and fit.df_model:
+    if not (sheet.is_symbolic or isinstance(fit.r_squared, Undefined)) and fit.df_model:
         yield (
-            ("The model reproduces ", sheet.pen.amount(100 * fit.r_squared), "% of the "),
+            ("The model reproduces ", sheet.pen.amount(times(fit.r_squared, 100), "%"), " of the "),
             ("weighted " * sheet.is_weighted, "variation of ", code(fit.response)),
             " about its mean." if fit.centered else " about 0.",
         )

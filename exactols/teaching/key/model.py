@@ -1,5 +1,7 @@
 """The opening of a key: the model, the notation and the data."""
 
+from collections.abc import Iterator
+
 from exactols.regression.dependence import UNPROVED_RANK
 from exactols.reports.document import (
     BlocksLike,
@@ -16,7 +18,7 @@ from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, row_table
 
 
-def model(sheet: Sheet) -> BlocksLike:
+def model(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     rows = f"{fit.n:,} row{'s' * (fit.n != 1)}"
     source = rows if fit.has_rows else f"the summary figures of {rows}"
@@ -84,7 +86,7 @@ def _remarks(sheet: Sheet) -> list[ContentLike]:
     return remarks + [UNPROVED_RANK] * (UNPROVED_RANK in fit.notes)
 
 
-def _data(sheet: Sheet) -> BlocksLike:
+def _data(sheet: Sheet) -> Iterator[BlocksLike]:
     positions = [*sheet.slopes[:WIDE], sheet.size]
     columns = [Column(sheet.symbol(j), sheet.column(j), sheet.moment(None, j)) for j in positions]
     if weights := sheet.rows.weights:

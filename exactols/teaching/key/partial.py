@@ -1,5 +1,7 @@
 """What one term adds to the others: partial regression, and the model without it."""
 
+from collections.abc import Iterator
+
 from exactols.regression.nested import PartialRegression
 from exactols.reports.document import BlocksLike, code, equation, paragraph, table
 from exactols.reports.maths import frac, row
@@ -8,7 +10,7 @@ from exactols.teaching.key.sheet import Sheet
 from exactols.teaching.key.tables import Column, cell, row_table
 
 
-def partial(sheet: Sheet) -> BlocksLike:
+def partial(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, position = sheet.fit, sheet.singled_out
     others = [j for j in range(sheet.size) if j != position]
     of_response, of_term = sheet.regress(sheet.size, others), sheet.regress(position, others)
@@ -42,7 +44,7 @@ def partial(sheet: Sheet) -> BlocksLike:
     yield equation(sheet.pen.step(left, sums.slope, over, inputs, unit=unit, length=ANSWER))
 
 
-def smaller(sheet: Sheet) -> BlocksLike:
+def smaller(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, position = sheet.fit, sheet.singled_out
     others = [j for j in range(sheet.size) if j != position]
     small, term = sheet.refit(others), code(fit.terms[position])

@@ -78,6 +78,13 @@ def entries(vector: Lazy) -> list[Number]:
     return [number(vector[i]) for i in range(len(vector))]
 
 
+def times(x: Number, multiplier: int | Fraction) -> Number:
+    """Scale a result. Its own operators would work out an exact value, however long."""
+    if type(x) is Fraction or isinstance(x, Undefined):
+        return x * multiplier
+    return number(lazy(x) * multiplier)
+
+
 class _Forms:
     """The ways to write one number, each worked out once."""
 
@@ -98,8 +105,10 @@ class _Forms:
         if self._in_full and self._is_brief:
             return Written(Numeral(self._in_full), True)
         shown = numbers.decimal(self._x, self._digits)
-        if shown == numbers.UNDECIDED and lazy(self._x).zeros(strict=False):
-            return Written(Numeral("0"), False)  # It is 0 to hundreds of digits, so ≈ 0 is true.
+        if shown == numbers.UNDECIDED:
+            # Enclosures of logs cannot settle a zero, nor a tie, which takes one more digit.
+            is_zero = lazy(self._x).zeros(strict=False)
+            shown = Numeral("0") if is_zero else numbers.decimal(self._x, self._digits + 1)
         return self._written(shown)
 
     @cached_property
@@ -166,7 +175,7 @@ class Pen:
         if id(x) not in self._seen:
             is_small = type(x) in (int, Fraction) and _bits(x) <= 3 * _LONGEST_FORM
             form = x if is_small else closed_form(x, _LONGEST_FORM)
-            if form is None or type(form) is Surd:
+            if form is None or isinstance(form, Surd):
                 forms = _Forms(x, form, self.digits, self.places)
             else:
                 forms = _fraction_forms(form.numerator, form.denominator, self.digits, self.places)

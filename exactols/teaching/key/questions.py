@@ -1,5 +1,6 @@
 """Questions that the user puts to the fit: a prediction, or a hypothesis."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from exactols.teaching.key.sheet import WIDE, Sheet
 _OF_MEAN, _OF_NEW = sub("se", "mean"), sub("se", "new")
 
 
-def prediction(sheet: Sheet) -> BlocksLike:
+def prediction(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, point = sheet.fit, dict(sheet.predict)
     found = fit.predict(point)
     if len(found.value) != 1:
@@ -33,7 +34,7 @@ def prediction(sheet: Sheet) -> BlocksLike:
         yield equation(prediction_step(sheet, cells, value))
     else:
         yield equation(sheet.pen.step(hat(sheet.y), value, unit=sheet.unit("fitted")))
-    if fit.letters:
+    if sheet.is_symbolic:
         return
     se_mean, se_new = found.se_mean[0], found.se_prediction[0]
     if isinstance(se_mean, Undefined):
@@ -84,7 +85,7 @@ def _se_of_mean(sheet: Sheet, cells: list[Number], se: Number) -> Math:
     return sheet.pen.step(row(_OF_MEAN, "=", symbols), se, formula, inputs, unit=unit)
 
 
-def hypothesis(sheet: Sheet) -> BlocksLike:
+def hypothesis(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     result = fit.test(str(sheet.test))
     yield paragraph("We test the hypothesis ", code(result.hypothesis), " on the coefficients.")
@@ -106,7 +107,7 @@ def hypothesis(sheet: Sheet) -> BlocksLike:
     )
 
 
-def _from_sums_of_squares(sheet: Sheet, result: FTest) -> BlocksLike:
+def _from_sums_of_squares(sheet: Sheet, result: FTest) -> Iterator[BlocksLike]:
     def formula(restricted: Math, free: Math, count: Math, variance: Math) -> Math:
         return over(difference(restricted, free), product(count, variance))
 

@@ -1,5 +1,7 @@
 """Dependent columns: what the data fix, and what they leave free."""
 
+from collections.abc import Iterator
+
 from exactols.arithmetic.numbers import number
 from exactols.reports.document import BlocksLike, equation, message, paragraph
 from exactols.reports.maths import Math, column, joined, row, sub
@@ -10,7 +12,7 @@ from exactols.teaching.key.sheet import WIDE, Sheet
 _MOST_FREE_IN_ONE_LINE = 3
 
 
-def rank(sheet: Sheet) -> BlocksLike:
+def rank(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     if not sheet.is_singular:
         yield paragraph(
@@ -42,7 +44,7 @@ def _dependency(sheet: Sheet, k: int) -> Math:
     return row(sheet.symbol(span.dependent[k]), shown.sign, shown.maths)
 
 
-def _all_solutions(sheet: Sheet) -> BlocksLike:
+def _all_solutions(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     if sheet.size > WIDE or len(fit.null_space) > _MOST_FREE_IN_ONE_LINE:
         yield paragraph("So some changes to the coefficients cancel, and many solutions fit alike.")
@@ -57,7 +59,7 @@ def _all_solutions(sheet: Sheet) -> BlocksLike:
     yield equation(unknowns, "=" if are_exact(shown) else "≈", first.maths, *multiples)
 
 
-def _identified(sheet: Sheet) -> BlocksLike:
+def _identified(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, span = sheet.fit, sheet.fit.solution.span
     free = span.unidentified
     names = listed([f"`{fit.terms[j]}`" for j in free])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from exactols.arithmetic import functions
-from exactols.arithmetic.display import compare, has_letters
+from exactols.arithmetic.display import compare
 from exactols.arithmetic.lazy import Lazy, constant
 from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.design.coding import Recipe
@@ -13,6 +13,7 @@ from exactols.design.units import Unit
 from exactols.reports.document import ContentLike, code, message
 from exactols.reports.maths import row
 from exactols.reports.notation import counted, listed
+from exactols.teaching.key.pen import times
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.slopes import varying_columns
 from exactols.teaching.key.units import one_step
@@ -119,7 +120,7 @@ def _baseline(sheet: Sheet, position: int) -> ContentLike:
 
 def _excludes_zero(sheet: Sheet) -> bool:
     fit = sheet.fit
-    if not fit.has_rows or fit.letters:
+    if not fit.has_rows or sheet.is_symbolic:
         return False
     signs = (fit.rows.columns[j].signs(strict=False) for j in sheet.slopes[:WIDE])
     return any((each > 0).all() or (each < 0).all() for each in signs)
@@ -157,14 +158,15 @@ def _change(sheet: Sheet, change: Number) -> ContentLike:
     """Return "fitted y is 1.2 pp higher.", with the percentage too if y is a logarithm."""
     subject = "fitted ", code(sheet.fit.response)
     unit = _visible(sheet.unit("residuals"))
-    if has_letters(change) or sheet.fit.letters:
+    if sheet.is_symbolic:
         shown = sheet.pen.short(change)
         return subject, " differs by ", "about " * (not shown.is_exact), row(shown.maths), "."
     if not (side := compare(change, 0)):
         return subject, " is the same."
-    sentence = subject, " is ", sheet.pen.amount(abs(change), unit), _direction(side)
+    size = times(change, side)
+    sentence = subject, " is ", sheet.pen.amount(size, unit), _direction(side)
     logged = _logged(sheet.fit.design.response_node)
-    if logged is None or abs(change) > _LARGEST_LOG_CHANGE:
+    if logged is None or size > _LARGEST_LOG_CHANGE:
         return sentence, "."
     name, log = logged
     natural = lazy(change) * functions.log(constant(2)) / log(constant(2))

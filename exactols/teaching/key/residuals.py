@@ -1,5 +1,6 @@
 """Fitted values and residuals, and the two proofs that they are the right ones."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
@@ -27,7 +28,7 @@ _SPELT_OUT_WIDTH = 44
 _SPELT_OUT_TERMS = 4
 
 
-def residuals(sheet: Sheet) -> BlocksLike:
+def residuals(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, projection = sheet.fit, sheet.projection
     yield paragraph(
         "Put each row into the equation for its fitted value. Its residual is what is left over, ",
@@ -84,7 +85,7 @@ def prediction_step(sheet: Sheet, cells: list[Number], fitted: Number) -> Math:
 
 def _largest_share(sheet: Sheet) -> BlocksLike:
     fit = sheet.fit
-    if sheet.is_shortened or fit.letters:
+    if sheet.is_shortened or sheet.is_symbolic:
         return None
     if sheet.is_perfect:
         unproved = (
@@ -101,7 +102,7 @@ def _largest_share(sheet: Sheet) -> BlocksLike:
     return paragraph(f"Row {fit.row[largest]} has the largest share of it: ", share, ".")
 
 
-def checks(sheet: Sheet) -> BlocksLike:
+def checks(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(
         ("The normal equations say that ", row(sheet.xt("e"), "= 0"), ": the residuals are "),
         "orthogonal to every column, and so the fitted values are the projection of ",
@@ -177,7 +178,7 @@ def _rounded_sum(sheet: Sheet) -> BlocksLike:
     )
 
 
-def minimum(sheet: Sheet) -> BlocksLike:
+def minimum(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(
         ("Move the coefficients away from the solution by any steps. Because "),
         (row(sheet.xt("e"), "= 0"), ", the cross terms vanish, and what is added to SSE is a sum "),
@@ -202,7 +203,7 @@ def _completed_squares(sheet: Sheet) -> Math:
     pen, found = sheet.pen, sheet.fit.minimum
     letters = [row(d) if len(d) == 1 else sheet.b(j, "d") for j, d in enumerate(found.letters)]
     start = pen.alike(sheet.coefficients)
-    is_spelt_out = are_exact(start) and not sheet.fit.letters
+    is_spelt_out = are_exact(start) and not sheet.is_symbolic
     origins = [b.maths for b in start] if is_spelt_out else map(sheet.b, range(sheet.size))
     point = joined(",", (row(b, "+", d) for b, d in zip(origins, letters, strict=True)))
     forms = [pen.combination(pen.nonzero(entries(form.lazy), letters)) for _, form in found.squares]

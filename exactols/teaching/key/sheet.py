@@ -83,9 +83,13 @@ class Sheet:
         return self.fit.problem.moments.weights is not None
 
     @property
+    def is_symbolic(self) -> bool:
+        return self.fit.solution.gram.matrix.kind is Kind.SYMBOLIC
+
+    @property
     def is_rational(self) -> bool:
         """Whether identities can be checked exactly, at no great cost."""
-        return self.fit.is_polynomial or self.fit.solution.gram.matrix.kind is Kind.SYMBOLIC
+        return self.fit.is_polynomial or self.is_symbolic
 
     @cached_property
     def _own_symbols(self) -> list[Math] | None:
@@ -198,7 +202,7 @@ class Sheet:
         if not self.is_shortened:
             return np.arange(n)
         count = min(self.max_rows, _SHORTENED_ROWS)
-        return np.r_[: count - _LAST_ROWS, n - _LAST_ROWS : n]
+        return np.concatenate([np.arange(count - _LAST_ROWS), np.arange(n - _LAST_ROWS, n)])
 
     @property
     def gap(self) -> int | None:

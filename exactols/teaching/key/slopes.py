@@ -14,7 +14,7 @@ from exactols.regression.estimates import Estimates
 from exactols.reports import maths
 from exactols.reports.document import BlocksLike, ContentLike, code, paragraph
 from exactols.reports.maths import Math, brackets, frac, power, row, total, variable
-from exactols.teaching.key.pen import steps
+from exactols.teaching.key.pen import steps, times
 from exactols.teaching.key.sheet import WIDE, Sheet
 
 
@@ -33,7 +33,7 @@ def varying_columns(sheet: Sheet) -> dict[str, list[int]]:
     }
 
 
-def varying_slopes(sheet: Sheet) -> BlocksLike:
+def varying_slopes(sheet: Sheet) -> Iterator[BlocksLike]:
     for name, columns in list(varying_columns(sheet).items())[:WIDE]:
         yield paragraph(
             (
@@ -84,7 +84,7 @@ def _parts(sheet: Sheet, name: str, recipe: Recipe) -> Iterator[tuple[int, list[
         if degree := _degree(node, name):
             yield degree, [*[x if degree == 2 else power(x, degree - 1)] * (degree > 1), *rest]
         elif unwrapped(node) == Call("log", (Name(name),)):
-            yield 1, [frac(row(*rest or [1]), x)]
+            yield 1, [frac(row(*rest) if rest else 1, x)]
         elif derivative(node, name):
             yield 1, [frac(row("∂", factors[k]), row("∂", x)), *rest]
 
@@ -98,12 +98,12 @@ def _derivative(sheet: Sheet, name: str, columns: list[int]) -> BlocksLike:
     if any(j in sheet.fit.coef.gaps for j in columns):
         return steps(left)
     shown = sheet.pen.combination(
-        (k * sheet.coefficients[j], _times(xs) if xs else None) for j, k, xs in parts
+        (times(sheet.coefficients[j], k), _juxtaposed(xs) if xs else None) for j, k, xs in parts
     )
     return steps(row(left, shown.sign, shown.maths, rest))
 
 
-def _times(factors: list[Math]) -> Math:
+def _juxtaposed(factors: list[Math]) -> Math:
     """A fraction straight after a number would read as a mixed number."""
     return row("×" * isinstance(factors[0], maths.Frac), *factors)
 

@@ -19,6 +19,7 @@ from exactols.teaching.key import (
     anova,
     answers,
     equations,
+    errors,
     inference,
     line,
     meaning,
@@ -59,7 +60,7 @@ class Section:
 
 
 ROWS = Need("the rows, not summary figures", lambda s: s.fit.has_rows)
-NUMBERS = Need("data without letters", lambda s: not s.fit.letters)
+NUMBERS = Need("data without letters", lambda s: not s.is_symbolic)
 SSE = Need("the response's sum of squares", lambda s: s.fit.problem.moments.has_yty)
 ERRORS = Need("standard errors", lambda s: len(s.fit.se.gaps) < s.size)
 LINE = Need("one predictor and an intercept", lambda s: s.is_line)
@@ -90,7 +91,7 @@ SECTIONS = {
     "checks": Section("Checking the solution", residuals.checks),
     "minimum": Section("Why this is the minimum", residuals.minimum),
     "anova": Section("Analysis of variance and R²", anova.anova, (SSE,)),
-    "errors": Section("Standard errors", inference.errors, (SSE,)),
+    "errors": Section("Standard errors", errors.errors, (SSE,)),
     "tests": Section("Tests and intervals", inference.tests, (NUMBERS, ERRORS)),
     "hypothesis": Section("Testing a hypothesis", questions.hypothesis, (HYPOTHESIS, NUMBERS)),
     "prediction": Section("Prediction", questions.prediction, (POINT,)),

@@ -1,6 +1,6 @@
 """Tables of working. A note beneath each says what in it is rounded or left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -28,7 +28,7 @@ class Column:
     """Whether it is rounded as an answer is, with a decimal beside each fraction."""
 
 
-def row_table(sheet: Sheet, columns: Sequence[Column]) -> BlocksLike:
+def row_table(sheet: Sheet, columns: Sequence[Column]) -> Iterator[BlocksLike]:
     """Return a table with a line for each row that is shown, and the totals."""
     written = [_cells(sheet.pen, column) for column in columns]
     cells = zip(*([cell.maths for cell in column] for column in written), strict=True)

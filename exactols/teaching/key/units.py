@@ -1,5 +1,7 @@
 """Units: of each result, and what becomes of the fit when they change."""
 
+from collections.abc import Iterator
+
 from exactols.arithmetic.lazy import Kind
 from exactols.arithmetic.numbers import Number, Undefined, lazy, number
 from exactols.design.units import Unit
@@ -18,14 +20,14 @@ def one_step(unit: Unit | None) -> str:
     return str(unit.difference()) if unit else "unit"
 
 
-def units(sheet: Sheet) -> BlocksLike:
+def units(sheet: Sheet) -> Iterator[BlocksLike]:
     if sheet.has_units:
         yield _of_results(sheet)
     if sheet.converted is not None:
         yield _conversion(sheet)
 
 
-def _of_results(sheet: Sheet) -> BlocksLike:
+def _of_results(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
     has_percent = any("%" in dict(unit.powers) for unit in fit.problem.column_units.values())
     yield paragraph(
@@ -53,7 +55,7 @@ def _of_coefficient(sheet: Sheet, position: int) -> str:
     return f"{one_step(response)} per {one_step(own)}{' (no unit)' * (not unit)}"
 
 
-def _conversion(sheet: Sheet) -> BlocksLike:
+def _conversion(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen, new = sheet.fit, sheet.pen, sheet.converted
     assert new is not None and new.conversion is not None
     factors = new.conversion
@@ -72,7 +74,8 @@ def _conversion(sheet: Sheet) -> BlocksLike:
         "There is no need to fit again. Each coefficient is multiplied by the response's "
         "multiplier and divided by its own column's, and SSE is multiplied by the square of the "
         "response's.",
-        " The weights' multiplier passes to SSE too." * (not pen.is_zero(factors.weights - 1)),
+        " The weights' multiplier passes to SSE too."
+        * (pen.short(factors.weights).maths != row(1)),
     )
 
     def unit(quantity: str, position: int | None = None) -> Unit | None:

@@ -1,5 +1,7 @@
 """Questions that are often asked about a line: what if something were different?"""
 
+from collections.abc import Iterator
+
 from exactols.arithmetic.numbers import lazy, number
 from exactols.reports.document import BlocksLike, equation, paragraph
 from exactols.reports.maths import Math, frac, hat, power, row
@@ -12,7 +14,7 @@ def _less_product(first: Math, second: Math, third: Math) -> Math:
     return difference(first, product(second, third))
 
 
-def origin(sheet: Sheet) -> BlocksLike:
+def origin(sheet: Sheet) -> Iterator[BlocksLike]:
     pen, x, y = sheet.pen, sheet.symbol(X), sheet.y
     through = sheet.regress(Y, [X])
     (slope,) = through.coefficients
@@ -52,7 +54,7 @@ def origin(sheet: Sheet) -> BlocksLike:
     )
 
 
-def exchanged(sheet: Sheet) -> BlocksLike:
+def exchanged(sheet: Sheet) -> Iterator[BlocksLike]:
     pen, sums, x, y = sheet.pen, Line(sheet), sheet.symbol(X), sheet.y
     reverse = sheet.regress(X, [0, Y])
     intercept, slope = reverse.coefficients
@@ -85,7 +87,7 @@ def exchanged(sheet: Sheet) -> BlocksLike:
     yield equation(pen.step("b₁ b₁′", sheet.fit.r_squared, product, slopes))
 
 
-def constant(sheet: Sheet) -> BlocksLike:
+def constant(sheet: Sheet) -> Iterator[BlocksLike]:
     sums, x = Line(sheet), sheet.symbol(X)
     c = row("κ" if "c" in (*sheet.fit.letters, *sheet.fit.terms, sheet.fit.response) else "c")
     yield paragraph(

@@ -92,7 +92,8 @@ def test_every_section_is_written_alone_or_refused(name):
 
 def test_long_data_are_shortened_unless_more_rows_are_asked_for():
     fit = exactols.fit("y ~ v1", noisy(50_000, 1))
-    assert len(str(exactols.answer_key(fit))) < 15_000
+    text = flat_text(exactols.answer_key(fit))
+    assert len(text) < 15_000 and "p < 10⁻¹⁶, so it is rejected" in text
     few = exactols.fit("y ~ v1", noisy(50, 1))
     assert "rows are shown" in flat_text(exactols.answer_key(few))
     assert "rows are shown" not in flat_text(exactols.answer_key(few, max_rows=50))
