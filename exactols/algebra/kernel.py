@@ -9,23 +9,27 @@ Oishi and Rump, 2012). The blocks are added, and the limbs put together again, i
 import warnings
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
+from exactols.algebra import blas
 from exactols.algebra.limbs import Limbs, plan_limbs
 from exactols.arithmetic import arrays
 from exactols.arithmetic.arrays import Objects
 from exactols.arithmetic.digits import DIGIT_BITS
 from exactols.arithmetic.float_balls import Doubles
 from exactols.arithmetic.parts import DOUBLE_BITS, Mantissas, Part
+from exactols.tables.threads import halves, map_in_threads
 
-CHUNK_ROWS = 8_192
+CHUNK_ROWS = 16_384
 """Rows that are cut into limbs at a time: enough to hide Python's overhead, yet within cache."""
 
 _FEW_CELLS = 400  # FLINT multiplies this many sooner than NumPy is set up.
 _MAX_LIMBS = 32  # The work grows as the square of the limbs, and FLINT's does not.
+_THREADED_CELLS = 2**22
 _BLOCKS_PER_INT64 = 2 ** (63 - DOUBLE_BITS) - 1
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -71,12 +75,23 @@ def _limb_gram(
     plans: list[Limbs], length: int, skipped: NDArray[np.intp]
 ) -> tuple[Objects, NDArray[np.intp]]:
     """Return the Gram matrix of all limbs, and the rows that did not fit them."""
+    is_long = length * sum(plan.count for plan in plans) >= _THREADED_CELLS
+    shares = halves(length) if is_long else [range(length)]
+    with blas.one_thread():
+        results = map_in_threads(partial(_rows_gram, plans, skipped), shares, parallel=is_long)
+        grams, leftovers = zip(*results, strict=True)
+    return sum(grams[1:], start=grams[0]), np.concatenate(leftovers)
+
+
+def _rows_gram(
+    plans: list[Limbs], skipped: NDArray[np.intp], rows: range
+) -> tuple[Objects, NDArray[np.intp]]:
     ends = np.cumsum([plan.count for plan in plans]).tolist()
     block_rows = 2**DOUBLE_BITS // max(plan.largest for plan in plans) ** 2
-    buffer = np.empty((ends[-1], min(length, CHUNK_ROWS)))
+    buffer = np.empty((ends[-1], min(len(rows), CHUNK_ROWS)))
     accumulator, leftovers = _Accumulator(ends[-1]), [_NO_ROWS]
-    for start in range(0, length, CHUNK_ROWS):
-        stop = min(start + CHUNK_ROWS, length)
+    for start in rows[::CHUNK_ROWS]:
+        stop = min(start + CHUNK_ROWS, rows.stop)
         limbs = buffer[:, : stop - start]
         is_misfit = np.zeros(stop - start, bool)
         for plan, end in zip(plans, ends, strict=True):

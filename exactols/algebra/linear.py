@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpq
 
 from exactols.arithmetic import arrays
 from exactols.arithmetic.arrays import Objects, Value
-from exactols.arithmetic.lazy import Kind, Lazy, constant, known
+from exactols.arithmetic.lazy import Kind, Lazy, known
 from exactols.arithmetic.surds import NoClosedForm, Surd
 from exactols.errors import UndecidedError
 
@@ -33,7 +34,7 @@ def solve_now(matrix: Lazy, right: Lazy) -> Lazy:
 
 
 def identity(size: int) -> Lazy:
-    return constant(np.eye(size, dtype=int))
+    return known(np.where(np.eye(size, dtype=bool), fmpq(1), fmpq(0)), bits=1)
 
 
 def _solve(matrix: Value, right: Value) -> Objects:

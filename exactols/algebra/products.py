@@ -5,9 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 from flint import arb, fmpq
+from numpy.typing import NDArray
 
+from exactols import limits
 from exactols.algebra.kernel import combine, integer_gram
-from exactols.arithmetic import arrays
+from exactols.arithmetic import arrays, parts
 from exactols.arithmetic.arrays import Objects, Value
 from exactols.arithmetic.columns import Column, Part
 from exactols.arithmetic.float_balls import FloatBalls
@@ -32,10 +34,10 @@ def kernel_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Obj
         both = kernel_products([*columns, *(weights * column for column in columns)])
         return both[: len(columns), len(columns) :]
     exact = [column for column in columns if isinstance(column, Column)]
-    parts = [part for column in exact for part in column.parts]
+    shares = [part for column in exact for part in column.parts]
     odd_rows = np.array(sorted({row for column in exact for row in column.outliers}), np.intp)
-    gram, exponents = integer_gram([part.mantissas for part in parts], odd_rows)
-    scales = [to_fmpq(p.scale) * fmpq(2) ** e for p, e in zip(parts, exponents, strict=True)]
+    gram, exponents = integer_gram([part.mantissas for part in shares], odd_rows)
+    scales = [to_fmpq(p.scale) * fmpq(2) ** e for p, e in zip(shares, exponents, strict=True)]
     products = combine(gram, arrays.from_entries(scales), [len(column.parts) for column in exact])
     if len(odd_rows):
         cells = np.array([column[odd_rows].exact() for column in exact])
@@ -51,6 +53,8 @@ def lazy_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Lazy:
     def evaluate(precision: int) -> Value:
         if precision == QUICK and length >= LONG:
             return _quick_products(columns, weights)
+        if precision != EXACT and length >= LONG:
+            return _fixed_point_products(columns, weights, precision)
         cells = np.array([arrays.objects(column.at(precision)) for column in columns])
         row_weights = None if weights is None else arrays.objects(weights.at(precision))
         with working(precision):
@@ -106,7 +110,7 @@ def _quick_products(columns: Sequence[Lazy], weights: Lazy | None) -> Objects:
             balls = FloatBalls.of(value) if roots is None else FloatBalls.of(value) * roots
             radius_squares.append(balls.radius_norm_squared())
         if not (radius_squares[-1].is_finite() and np.isfinite(balls.mid).all()):
-            return np.full((len(columns), len(columns)), arb.nan(), dtype=object)
+            return _unbounded(len(columns))
         midpoints.append(Column([Part(np.ascontiguousarray(balls.mid), Fraction(1))]))
     products = kernel_products(midpoints)
     with working(QUICK):
@@ -115,3 +119,54 @@ def _quick_products(columns: Sequence[Lazy], weights: Lazy | None) -> Objects:
         radii = arrays.each(arb.sqrt, arrays.from_entries(radius_squares))
         errors = np.outer(norms + radii, radii) + np.outer(radii, norms)
         return np.asarray(centres + errors * arb(0, 1))
+
+
+def _unbounded(size: int) -> Objects:
+    return np.full((size, size), arb.nan(), dtype=object)
+
+
+def _fixed_point_products(columns: Sequence[Lazy], weights: Lazy | None, precision: int) -> Objects:
+    """Run the kernel on the columns rounded to fixed point, and bound the rest row by row."""
+    rounded = [_fixed_point(column, precision) for column in columns]
+    row_weights, weight_bound = (
+        (None, arb(1)) if weights is None else _fixed_point(weights, precision)
+    )
+    bounds = arrays.from_entries([bound for _, bound in rounded])
+    if not all(bound.is_finite() for bound in (*bounds, weight_bound)):
+        return _unbounded(len(columns))
+    products = kernel_products([column for column, _ in rounded], row_weights)
+    with working(precision):
+        worst_row = arrays.each(arb.rad, np.outer(bounds, bounds) * weight_bound)
+        return np.asarray(arrays.each(arb, products) + worst_row * arb(0, len(columns[0])))
+
+
+def _fixed_point(column: Lazy, precision: int) -> tuple[Lazy, arb]:
+    """Round a column, and return with it the ball (largest size ± largest error).
+
+    The radius of a product of such balls bounds the error of any product of entries.
+    """
+    if isinstance(column, Column) and suits_kernel(column):
+        with working(precision):
+            return column, arb(to_fmpq(column.size_bound)).upper()
+    distinct, sources = _distinct_rows(column)
+    balls = arrays.objects(distinct.at(precision))
+    with working(precision):
+        total = arrays.total(abs(balls))  # It bounds every entry, and its radius every radius.
+        if not (total.is_finite() and abs(total.upper().man_exp()[1]) < limits.VALUE_BITS):
+            return column, arb.nan()
+        mantissa, exponent = total.upper().man_exp()
+        shift = precision - int(mantissa.bit_length() + exponent)
+        scale = arb(2) ** shift
+        mantissas = arrays.each(lambda ball: int((ball * scale).mid().floor().fmpz()), balls)
+        error = total.rad() + 2 / scale
+        rounded = Column(parts.add([Part(mantissas, Fraction(2) ** -shift)]))
+        return rounded[sources], arb((total + error).upper(), error)
+
+
+def _distinct_rows(column: Lazy) -> tuple[Lazy, NDArray[np.intp] | slice]:
+    """Data repeat their values, so a function of one column need only be taken of each once."""
+    match column.row_sources():
+        case [Column(parts=[part], outliers=outliers)] if not outliers:
+            _, firsts, sources = np.unique(part.mantissas, return_index=True, return_inverse=True)
+            return column.rows(firsts), sources
+    return column, slice(None)

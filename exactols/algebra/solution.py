@@ -2,9 +2,13 @@
 
 from functools import cached_property
 
+from flint import arb
+
 from exactols.algebra.gram import Gram, Positions
 from exactols.algebra.linear import identity, solve, solve_now
 from exactols.algebra.span import Span, spread
+from exactols.arithmetic import arrays
+from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.lazy import Kind, Lazy, constant
 
 _QUICK_INVERSE_SIZE = 30
@@ -54,7 +58,11 @@ class Solution:
     @cached_property
     def explained(self) -> Lazy:
         """‖Xβ‖² = βᵀXᵀy."""
-        return self.beta @ self.xty
+        if self.beta.kind is Kind.SYMBOLIC or self.gram.is_rational(range(len(self.gram))):
+            return self.beta @ self.xty
+        # The same for any b. With b at the middle of β's ball, that ball's width hardly counts.
+        b = self.beta.each(_midpoints)
+        return b @ self.xty + self.beta @ (self.xty - self.xtx @ b)
 
     @cached_property
     def sse(self) -> Lazy:
@@ -90,3 +98,7 @@ class Solution:
         converted = Solution(gram, self.n)
         converted.beta = self.beta * factors[self.size] / factors[self.basis]
         return converted
+
+
+def _midpoints(values: Value) -> Value:
+    return arrays.each(arb.mid, values) if arrays.is_enclosed(values) else values * 0

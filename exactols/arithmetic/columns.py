@@ -74,6 +74,12 @@ class Column(Lazy):
     def full(length: int, value: int | Fraction) -> "Column":
         return Column([Part(np.ones(length, np.int8), Fraction(value))])
 
+    @property
+    def size_bound(self) -> Fraction:
+        """A number that no entry exceeds in size."""
+        sizes = [Fraction(p.largest + p.is_binary) * abs(p.scale) for p in self.parts]
+        return sum(sizes, start=max(map(abs, self.outliers.values()), default=Fraction(0)))
+
     def _cell(self, row: int) -> Fraction:
         shares = (Fraction(part.mantissas.item(row)) * part.scale for part in self.parts)
         return sum(shares, start=self.outliers.get(row, Fraction(0)))

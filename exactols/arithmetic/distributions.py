@@ -4,11 +4,12 @@ Some tails are rational: F(2, 2) = 19 has p = 1/20. No enclosure can settle such
 closed forms are computed too.
 """
 
+import itertools
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.functions import elementwise
@@ -66,12 +67,32 @@ def _decreasing(tail: Callable[[arb], arb]) -> Callable[[arb], arb]:
 
 
 def _f_tail(f: arb, a: fmpq, b: fmpq) -> arb:
-    x, complement = a / (a + b * f), b * f / (a + b * f)
-    direct = x.beta_lower(arb(a), arb(b), regularized=1)
-    if direct.rel_accuracy_bits() > x.rel_accuracy_bits() // 2:
-        return direct
-    mirrored = 1 - complement.beta_lower(arb(b), arb(a), regularized=1)
-    return max(direct, mirrored, key=arb.rel_accuracy_bits)
+    """Choose a series that converges quickly: left to itself, Arb may resort to quadrature."""
+    x = a / (a + b * f)
+    if not x > 0.5:
+        return x.beta_lower(arb(a), arb(b), regularized=1)
+    cancelled_bits = int(float(-a * x.log() / arb.const_log2()))  # The tail is at least about xᵃ.
+    if cancelled_bits > ctx.prec + _GUARD_BITS:
+        return _far_beta(x, b * f / (a + b * f), a, b)
+    with ctx.extraprec(cancelled_bits + _GUARD_BITS):
+        return 1 - (b * f / (a + b * f)).beta_lower(arb(b), arb(a), regularized=1)
+
+
+def _far_beta(x: arb, complement: arb, a: fmpq, b: fmpq) -> arb:
+    """Integrate by parts: Bₓ(a, b) = xᵃ(1 − x)ᵇ⁻¹/a + ((b − 1)/a)·Bₓ(a + 1, b − 1).
+
+    Once b has fallen to 1, the integral that is left is no larger than the next term.
+    """
+    total, term, odds, tolerance = arb(0), arb(1), x / complement, arb(2) ** -ctx.prec
+    for k in itertools.count(1):
+        total += term
+        ratio = (b - k) / (a + k) * odds
+        term *= ratio
+        if k >= b and not (abs(ratio) < 1 and abs(term) > total * tolerance):
+            break
+    log_beta = arb(a).lgamma() + arb(b).lgamma() - arb(a + b).lgamma()
+    first_term = (a * x.log() + (b - 1) * complement.log() - log_beta).exp() / a
+    return first_term * (total + term * arb(0, 1))
 
 
 def _exact_beta(x: fmpq, a: fmpq, b: fmpq) -> Exact:
@@ -133,7 +154,7 @@ def _t_quantile(level: fmpq, df: int, precision: int) -> arb:
     tolerance = arb(2) ** -(max(precision, 96) - _GUARD_BITS)
 
     def excess(t: arb) -> arb:
-        return _f_tail(t * t, a, _HALF) - (1 - level)
+        return _decreasing(lambda f: _f_tail(f, a, _HALF))(t * t) - (1 - level)
 
     t = _normal_quantile(level).mid()
     for _ in range(_NEWTON_STEPS):

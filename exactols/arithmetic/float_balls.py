@@ -145,15 +145,16 @@ class FloatBalls:
     def log(self) -> "FloatBalls":
         """Take logs by log(f·2ᵉ) = e·log 2 + 2·atanh((f − 1)/(f + 1)), with f near 1.
 
-        NumPy's own log states no error bound. Here the series is cut off below 10⁻¹⁹, and its
-        terms are positive, so that Horner's rule and the other steps lose under 40 roundoffs.
+        NumPy's own log states no error bound. Here f − 1 is exact, so the ratio is off by 2
+        roundoffs. The polynomial is 1 plus under 0.011, cut off below 10⁻¹⁹, so Horner's rule
+        loses 1 in its last step and under 0.5 before; their product loses 1 more.
         """
         fraction, exponent = np.frexp(self.mid)
         is_low = fraction < math.sqrt(0.5)
         fraction, whole_part = fraction * (1 + is_low), (exponent - is_low) * _LOG_2
         ratio = (fraction - 1) / (fraction + 1)
         series = 2 * ratio * np.polyval(_LOG_SERIES, ratio * ratio)
-        own_error = 40 * ROUNDOFF * (np.abs(whole_part) + np.abs(series))
+        own_error = ROUNDOFF * (2 * np.abs(whole_part) + 5 * np.abs(series))
         inherited = _upward(self.radius) / np.maximum(self.mid - self.radius, 0)
         return FloatBalls.rounded(whole_part + series, own_error + inherited)
 

@@ -138,7 +138,7 @@ class Lazy:
         steps = ladder(wanted_bits=wanted_bits, data_bits=self.bits)
         if self.kind is Kind.TRANSCENDENTAL:
             return [*steps[:2], EXACT, *steps[2:]]
-        position = 0 if self.is_cheap else 2
+        position = 0 if self.is_cheap else 3
         return [*steps[:position], EXACT, *steps[position:]]
 
     def signs(self, *, strict: bool = True) -> NDArray[np.int8]:
@@ -168,18 +168,29 @@ class Lazy:
         keeps_rows = type(index) is tuple and type(index[0]) is slice and index[0] == slice(None)
         return Lazy(operator.itemgetter(index), [self], shape, by_row=[0] * keeps_rows)
 
-    def rows(self, block: slice) -> "Lazy":
+    def rows(self, block: slice | NDArray[np.intp]) -> "Lazy":
         """Return `self[block]`, computed from those rows of the data alone where that can be."""
         cut: dict[int, Lazy] = {}
+        for node in self._row_by_row_steps():
+            cut[id(node)] = node._on_rows(cut) if node._by_row else node[block]
+        return cut[id(self)]
+
+    def row_sources(self) -> list["Lazy"]:
+        """List the arrays of which each row of this one needs only the same row."""
+        return [node for node in self._row_by_row_steps() if not node._by_row]
+
+    def _row_by_row_steps(self) -> Iterable["Lazy"]:
+        """Each comes once, after those that it uses."""
+        steps: dict[int, Lazy] = {}
         pending = [self]
         while pending:
             node = pending.pop()
             sources = [node._operands[i] for i in node._by_row]
-            if missing := [source for source in sources if id(source) not in cut]:
+            if missing := [source for source in sources if id(source) not in steps]:
                 pending += [node, *missing]
-            elif id(node) not in cut:
-                cut[id(node)] = node._on_rows(cut) if sources else node[block]
-        return cut[id(self)]
+            else:
+                steps[id(node)] = node
+        return steps.values()
 
     def _on_rows(self, cut: dict[int, "Lazy"]) -> "Lazy":
         operands = [cut[id(o)] if i in self._by_row else o for i, o in enumerate(self._operands)]
@@ -296,7 +307,7 @@ def known(value: Value, kind: Kind = Kind.RATIONAL, *, bits: int | None = None) 
         with working(precision):
             return arrays.each(arb, entries)
 
-    bits = bits or max((e.height_bits() for e in entries.flat if type(e) is fmpq), default=1)
+    bits = bits or max([e.height_bits() for e in entries.flat if type(e) is fmpq], default=1)
     node = Lazy(enclose, [], entries.shape, kind=kind, bits=bits)
     node._values[EXACT] = entries[()]
     return node

@@ -34,7 +34,7 @@ class Part:
 
     @cached_property
     def largest(self) -> int:
-        """The largest size of an integer mantissa."""
+        """The largest size of a mantissa, rounded down if it is a double."""
         return max(int(self.mantissas.max(initial=0)), -int(self.mantissas.min(initial=0)))
 
     def as_integers(self) -> "Part":
@@ -107,8 +107,8 @@ def multiply(left: list[Part], right: list[Part]) -> list[Part]:
 
 
 def _sum_bits(parts: list[Part]) -> float:
-    """Bound the bits of the sum's mantissas, if all parts are of machine integers."""
-    if any(part.mantissas.dtype.kind != "i" for part in parts):
+    """Bound the bits of the sum's mantissas, if they are integers."""
+    if any(part.is_binary for part in parts):
         return inf
     if len(parts) == 1:
         return parts[0].largest.bit_length()

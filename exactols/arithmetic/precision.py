@@ -16,7 +16,7 @@ QUICK = 53
 CAP = 2_048
 """Bits after which an ordinary question is left undecided: about 600 digits."""
 
-_LADDER = (QUICK, 192, 640, CAP, *(CAP * 4**step for step in range(1, 5)))
+_LADDER = (QUICK, 128, 512, CAP, *(CAP * 4**step for step in range(1, 5)))
 _FLINT_PRECISION = threading.RLock()  # FLINT has one precision for all threads.
 
 

@@ -103,6 +103,9 @@ def round_significant(value: Lazy, digits: int) -> Rounded:
             return None
         # Scaling first keeps a p-value such as 1e-90000000 from ever being written out.
         shift = int((abs(ball.mid()).log() / arb.const_log10()).mid().floor().fmpz())
+        nearest = (abs(ball) * arb(10) ** (digits - 1 - shift) + 0.5).floor().unique_fmpz()
+        if nearest is not None and 10 ** (digits - 1) < nearest < 10**digits:  # The usual case.
+            return Rounded(int(nearest if ball > 0 else -nearest), shift + 1 - digits)
         rounded = _agreed(lambda end: _exact_significant(end, digits), ball / arb(10) ** shift)
         return rounded and Rounded(rounded.mantissa, rounded.exponent + shift)
 

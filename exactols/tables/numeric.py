@@ -16,7 +16,7 @@ from exactols.arithmetic.columns import Column, Part
 from exactols.tables.decimals import Exponents, Integers, decimal_column
 from exactols.tables.shortest import Floats, shortest_decimals
 from exactols.tables.table import Array, Indices, Mask, Numbers, Rounding
-from exactols.tables.threads import map_in_threads
+from exactols.tables.threads import halves, map_in_threads
 
 _EXACT_POWERS = {2: 5, 4: 11, 8: 23}  # How many powers of ten a float of so many bytes holds.
 _POWERS = np.array([float(10**places) for places in range(23)])
@@ -45,8 +45,12 @@ def numeric_columns(matrix: Array, *, binary: bool) -> list[Numbers]:
 def transposed(matrix: Array, dtype: DTypeLike) -> Array:
     """Return a copy of the columns, each contiguous."""
     columns = np.empty(matrix.shape[::-1], dtype)
-    for rows in _blocks(matrix, range(len(matrix))):
-        columns[:, rows] = matrix[rows].T
+
+    def copy(half: range) -> None:
+        for rows in _blocks(matrix, half):
+            columns[:, rows] = matrix[rows].T
+
+    list(map_in_threads(copy, halves(len(matrix)), parallel=_is_large(matrix)))
     return columns
 
 

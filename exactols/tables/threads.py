@@ -27,3 +27,8 @@ def map_in_threads(
             pending.append(pool.submit(function, item))
         while pending:
             yield pending.popleft().result()
+
+
+def halves(length: int) -> list[range]:
+    """Return the rows that each thread takes."""
+    return [range(length // 2), range(length // 2, length)]

@@ -75,7 +75,7 @@ def test_row_order_and_block_size_change_nothing(seed, chunk_rows):
 
 
 def test_sums_past_int64():
-    length, value = 2_300_000, 2**21 - 1
+    length, value = 4_600_000, 2**21 - 1
     gram, _ = kernel.integer_gram([np.full(length, value, np.int32)])
     assert gram[0, 0] == length * value**2 > 2**63
 

@@ -47,6 +47,20 @@ def test_balls_hold_the_truth(name, seed, first_exponent, second_exponent):
     assert all(not q.is_finite() or q.contains(t.mid()) for q, t in zip(quick, true, strict=True))
 
 
+@pytest.mark.parametrize("precision", [128, 512])
+@given(st.integers(0, 2**32), st.sampled_from([0, -12, 150]), st.booleans())
+def test_products_in_fixed_point_hold_the_truth(precision, seed, exponent, is_weighted):
+    rng = np.random.default_rng(seed)
+    a, b = positive_column(rng, exponent), positive_column(rng, 1)
+    columns, weights = [-log(a), b, a / b], 1 / a if is_weighted else None
+    weighted = [column * (weights or 1) for column in columns]
+    truth = (stack(weighted).T @ stack(columns)).at(2048)
+    for ball, true in zip(
+        lazy_products(columns, weights).at(precision).flat, truth.flat, strict=True
+    ):
+        assert ball.contains(true.mid()) and ball.rel_accuracy_bits() > precision - 60
+
+
 @pytest.mark.parametrize("name", ["product", "log", "total", "gram", "weighted gram"])
 def test_balls_are_tight_on_ordinary_data(name):
     rng = np.random.default_rng(0)
