@@ -30,7 +30,7 @@ def model(sheet: Sheet) -> Iterator[BlocksLike]:
     )
     residual = row(sheet.y, *(piece for term in _terms(sheet, "b") for piece in ("−", term)))
     yield equation("Q =", sheet.sum_of(power(brackets(residual), 2)))
-    yield _legend(sheet)
+    yield legend(sheet)
     yield bullets(_remarks(sheet))
     yield _data(sheet) if fit.has_rows else _figures(sheet)
 
@@ -40,7 +40,8 @@ def _terms(sheet: Sheet, letter: str) -> list[Math]:
     return terms if len(terms) <= WIDE else [*terms[:3], row("⋯"), terms[-1]]
 
 
-def _legend(sheet: Sheet) -> BlocksLike:
+def legend(sheet: Sheet) -> BlocksLike:
+    """Say what the symbols stand for, and their units."""
     names = [*sheet.fit.terms, sheet.fit.response]
     positions = [sheet.size, *sheet.slopes[:WIDE]]
 
@@ -54,7 +55,7 @@ def _legend(sheet: Sheet) -> BlocksLike:
 
     entries = [("; " * bool(k), each) for k, each in enumerate(filter(None, map(entry, positions)))]
     more = "; and so on" * (len(sheet.slopes) > WIDE)
-    return paragraph("Here ", entries, more, ".") if entries else None
+    return paragraph("In the working, ", entries, more, ".") if entries else None
 
 
 def _remarks(sheet: Sheet) -> list[ContentLike]:
@@ -77,13 +78,17 @@ def _remarks(sheet: Sheet) -> list[ContentLike]:
             "“Linear” means linear in the coefficients: a square, a logarithm, an indicator or a "
             "product is a column like any other."
         )
-    if fit.conditions:
-        conditions = (
-            row(sheet.pen.short(c.lhs).maths, "≠", sheet.pen.short(c.rhs).maths)
-            for c in fit.conditions
-        )
-        remarks.append(("The results hold provided that ", joined(",", conditions), "."))
-    return remarks + [UNPROVED_RANK] * (UNPROVED_RANK in fit.notes)
+    return remarks
+
+
+def provisos(sheet: Sheet) -> Iterator[BlocksLike]:
+    """Yield what every result rests on, whichever sections follow."""
+    if conditions := sheet.fit.conditions:
+        sides = ([sheet.pen.short(side).maths for side in (c.lhs, c.rhs)] for c in conditions)
+        unequal = joined(",", (joined("≠", pair) for pair in sides))
+        yield paragraph("The results hold provided that ", unequal, ".")
+    if not sheet.fit.solution.span.is_proved:
+        yield paragraph(UNPROVED_RANK)
 
 
 def _data(sheet: Sheet) -> Iterator[BlocksLike]:

@@ -142,12 +142,13 @@ def worked_solution(
         if not isinstance(given, Mapping | None):
             raise OptionError(f"{name} must map columns to values, not {given!r}.")
     sheet = Sheet(fit, Pen(digits, places), max_rows, partial, convert or {}, predict or {}, test)
-    numbers = count(1)
+    chosen, numbers = _chosen(sheet, sections, omit), count(1)
+    opening = model.provisos(sheet), None if SECTIONS["model"] in chosen else model.legend(sheet)
     blocks = (
         (heading(f"{next(numbers)}. {each.title}") if each.title else None, each.write(sheet))
-        for each in _chosen(sheet, sections, omit)
+        for each in chosen
     )
-    return document(blocks, title="Worked solution" if title is None else str(title))
+    return document(opening, blocks, title="Worked solution" if title is None else str(title))
 
 
 def _check_count(name: str, value: object, least: int, most: int) -> None:
