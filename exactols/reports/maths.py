@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 RELATIONS = frozenset("=≈≠<>≤≥~→⇒⇔←↔∈")
 BINARY_OPERATORS = frozenset("+−±×·÷")
@@ -137,8 +138,10 @@ def row(*parts: MathLike) -> Math:
     for part in parts:
         if isinstance(part, str):
             _read(part, nodes)
+        elif isinstance(part, Row):
+            nodes += part.items
         else:
-            nodes += [Numeral(str(part))] if isinstance(part, int) else items(part)
+            nodes.append(Numeral(str(part)) if isinstance(part, int) else part)
     return nodes[0] if len(nodes) == 1 else Row(tuple(nodes))
 
 
@@ -260,10 +263,9 @@ def is_infix(previous: Math | None, node: Math) -> bool:
 
 def needs_space(previous: Math | None, node: Math) -> bool:
     """Return whether two neighbours would run together without a thin space: 1.2 roe, 3 pp²."""
-    if previous is None or GAP in (previous, node):
+    if previous is None or isinstance(right := _core(node), (Operator, Fenced, Space)):
         return False
-    left, right = _core(previous), _core(node)
-    if isinstance(right, Operator | Fenced):
+    if isinstance(left := _core(previous), Space):
         return False
     if isinstance(left, Operator):
         return left.text in CLOSING and isinstance(right, Name)
@@ -276,7 +278,7 @@ def neighbours(node: Math) -> Iterator[tuple[Math | None, Math]]:
 
 
 def _core(node: Math) -> Math:
-    return _core(node.base) if isinstance(node, Scripts | Accent | Under) else node
+    return _core(node.base) if isinstance(node, (Scripts, Accent, Under)) else node
 
 
 def _without_sign(node: Math) -> Math:
@@ -293,18 +295,30 @@ _TOKEN = re.compile(
 
 def _read(notation: str, nodes: list[Math]) -> None:
     """Add to `nodes`, since a script or an accent at the start belongs to the last of them."""
+    for token in _tokens(notation):
+        if isinstance(token, tuple):
+            nodes.append(_attach(nodes.pop() if nodes else Row(()), *token))
+        else:
+            nodes.append(token)
+
+
+@lru_cache(maxsize=1024)  # An exam's keys repeat the same notation hundreds of times.
+def _tokens(notation: str) -> tuple[Math | tuple[str, str], ...]:
+    """Return nodes, and the kind and text of each script or accent."""
+    tokens: list[Math | tuple[str, str]] = []
     for token in _TOKEN.finditer(re.sub("[ŷȳêûâẑĉ]", _decomposed, notation)):
         kind, text = token.lastgroup, token[0]
         if kind in ("above", "below", "accent"):
-            nodes.append(_attach(nodes.pop() if nodes else Row(()), kind, text))
+            tokens.append((kind, text))
         elif kind == "numeral":
-            nodes.append(Numeral(text))
+            tokens.append(Numeral(text))
         elif kind == "word":
-            nodes.append(Name(text))
+            tokens.append(Name(text))
         elif text.isalpha() and text != "Σ":
-            nodes.append(Symbol(text))
+            tokens.append(Symbol(text))
         else:
-            nodes.append(Operator("−" if text == "-" else text))
+            tokens.append(Operator("−" if text == "-" else text))
+    return tuple(tokens)
 
 
 def _decomposed(letter: re.Match[str]) -> str:

@@ -63,8 +63,8 @@ def exact(x: Number, *, max_length: float = SHORT, decimals: bool = True) -> Mat
     if form is None:
         return _expression(x) if is_expression(x) else None
     if isinstance(form, Fraction):
-        return _rational(form, max_length, decimals)
-    square = _rational(to_fraction(form.square), max_length, decimals)
+        return rational(form, max_length, decimals)
+    square = rational(to_fraction(form.square), max_length, decimals)
     return square and row("−" * (form.sign < 0), sqrt(square))
 
 
@@ -131,7 +131,8 @@ def _term(coefficient: Math, variable: MathLike | None) -> Math:
     return row(factor(coefficient) if is_sum(coefficient) else coefficient, variable)
 
 
-def _rational(x: Fraction, max_length: float, decimals: bool) -> Math | None:
+def rational(x: Fraction, max_length: float, decimals: bool) -> Math | None:
+    """Return what `exact` does, for a value that is already known to be this fraction."""
     text = decimal_text(x) if decimals or x.denominator == 1 else None
     if text is not None and len(text.lstrip("-")) <= max_length:
         return Numeral(text)

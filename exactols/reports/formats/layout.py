@@ -53,12 +53,12 @@ def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> flo
     """Estimate the width of typeset maths; `letters` counts the characters that a text takes."""
     if isinstance(node, Numeral):
         return len(node.text) + 3 * ("e" in node.text) + 0.6 * node.text.startswith("-")
+    if isinstance(node, Operator):
+        return 1 if node.text in "()[],|/" else 2.6
     width = partial(printed_width, letters=letters)
     match node:
         case Name(text) | Symbol(text):
             return letters(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
-        case Operator(text):
-            return 1 if text in "()[],|/" else 2.6
         case Space():
             return 4
         case Row(parts):
@@ -104,10 +104,11 @@ def aligned(
     sides = [_sides(line) for line in equation.lines]
     if len(sides) == 1 and measure(equation.lines[0]) <= width:
         return sides
-    margin = max((measure(left) for left, _ in sides if measure(left) <= width / 2), default=0)
+    sizes = [measure(left) for left, _ in sides]
+    margin = max((size for size in sizes if size <= width / 2), default=0)
     lines = []
-    for left, right in sides:
-        if measure(left) > margin:
+    for (left, right), size in zip(sides, sizes, strict=True):
+        if size > margin:
             left, right = row(), row(left, right)
         first, *rest = broken(right, width - margin - 4, measure)
         lines.append((left, first))

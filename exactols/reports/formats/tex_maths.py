@@ -76,7 +76,7 @@ class TexMaths:
             return r"\quad"
         if isinstance(node, maths.Name):
             return self.name(node.text)
-        if node == maths.Operator("Σ"):
+        if node.text == "Σ" and isinstance(node, maths.Operator):
             return r"\sum"
         if node.text in COMMANDS:
             return COMMANDS[node.text]
