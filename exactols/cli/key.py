@@ -40,8 +40,8 @@ def command(formula: str, data: str, output: str | None, format: str, **options:
 
     \b
       answers model line equations rank residuals figure checks minimum
-      anova errors tests hypothesis prediction partial smaller origin
-      exchanged constant units meaning
+      anova sequential errors tests hypothesis prediction partial smaller
+      origin exchanged constant units meaning
 
     \b
     Examples:

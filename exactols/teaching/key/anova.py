@@ -17,12 +17,10 @@ from exactols.teaching.key.pen import (
     times,
     why_undefined,
 )
-from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.sheet import FEW, Sheet
 from exactols.teaching.key.tables import cell
 
 SS_MODEL = sub("SS", "model")
-
-_SPELT_OUT_TERMS = 4
 
 
 def anova(sheet: Sheet) -> Iterator[BlocksLike]:
@@ -35,8 +33,6 @@ def anova(sheet: Sheet) -> Iterator[BlocksLike]:
     yield steps(_total(sheet), _residual(sheet), _model(sheet))
     yield _table(sheet)
     yield _r_squared(sheet)
-    if 1 < len(fit.design.groups) <= WIDE and not sheet.is_symbolic:
-        yield _sequential(sheet)
 
 
 def _total(sheet: Sheet) -> Math:
@@ -58,7 +54,7 @@ def _residual(sheet: Sheet) -> Math:
     if fit.has_rows:
         return pen.step(row("SSE =", sheet.sum_of("e²")), fit.sse, unit=unit)
     left = row("SSE =", sheet.sum_of(power(sheet.y, 2)), "− bᵀ", sheet.xt(sheet.y))
-    if sheet.size > _SPELT_OUT_TERMS:
+    if sheet.size > FEW:
         inputs = [fit.yty, number(fit.solution.explained)]
         return pen.step(left, fit.sse, difference, inputs, unit=unit)
     inputs = [fit.yty, *sheet.coefficients, *entries(fit.xty.lazy)]
@@ -112,7 +108,7 @@ def _r_squared(sheet: Sheet) -> Iterator[BlocksLike]:
         )
 
 
-def _sequential(sheet: Sheet) -> Iterator[BlocksLike]:
+def sequential(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(
         "Taking the terms in order, each is credited with the fall in SSE when it joins those ",
         "before it. Unless the columns are orthogonal, another order gives other shares.",

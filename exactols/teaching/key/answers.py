@@ -5,16 +5,8 @@ from collections.abc import Iterator
 from exactols import extras
 from exactols.arithmetic.numbers import Undefined
 from exactols.reports.document import BlocksLike, equation, muted, paragraph
-from exactols.reports.maths import (
-    GAP,
-    Numeral,
-    brackets,
-    is_negative,
-    row,
-    total,
-    under,
-)
-from exactols.teaching.key.pen import BY_HAND, are_exact
+from exactols.reports.maths import GAP, brackets, is_negative, row, total, under
+from exactols.teaching.key.pen import BY_HAND, are_exact, times
 from exactols.teaching.key.sheet import WIDE, Sheet
 
 
@@ -52,14 +44,11 @@ def reported_equation(sheet: Sheet) -> BlocksLike:
     errors = {j: pen.rounded(sheet.se[j]) for j in positions if j not in fit.se.gaps}
     terms = []
     for j, value in zip(positions, values, strict=True):
-        size = (
-            Numeral(value.maths.text.lstrip("-"))
-            if isinstance(value.maths, Numeral)
-            else value.maths
-        )
+        is_minus = is_negative(value.maths)
+        size = pen.rounded(times(sheet.coefficients[j], -1)).maths if is_minus else value.maths
         shown = under(size, brackets(errors[j].maths)) if j in errors else size
         name = sheet.name(j) if j in sheet.slopes else ""
-        terms.append(row("−" * is_negative(value.maths), shown, name))
+        terms.append(row("−" * is_minus, shown, name))
     sign = "=" if are_exact(values) else "≈"
     kind = "Standard errors" if fit.cov == "classical" else f"Robust ({fit.cov}) standard errors"
     rounded = "" if are_exact(errors.values()) else ", rounded,"

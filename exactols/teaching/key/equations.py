@@ -8,11 +8,8 @@ from exactols.reports.document import BlocksLike, ContentLike, code, equation, p
 from exactols.reports.maths import GAP, Math, brackets, is_sum, joined, matrix, power, row, sub
 from exactols.teaching.key.model import answer
 from exactols.teaching.key.pen import ANSWER, difference, entries, over, product, steps, times
-from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.sheet import FEW, WIDE, Sheet
 from exactols.teaching.key.tables import Column, cell, row_table
-
-_BY_HAND = 4
-"""The most terms for which each stage of the elimination is written out."""
 
 _CORNER = 5
 
@@ -42,7 +39,7 @@ def _product(sheet: Sheet, i: int, j: int) -> Math:
 
 def _products(sheet: Sheet) -> BlocksLike:
     """Return the table of squares and products, where it is narrow enough to be of use."""
-    if not sheet.fit.has_rows or not 0 < len(sheet.slopes) < _BY_HAND:
+    if not sheet.fit.has_rows or not 0 < len(sheet.slopes) < FEW:
         return None
     first = 0 if sheet.is_weighted else sheet.fit.has_intercept
     pairs = [(i, j) for i in range(first, sheet.size) for j in range(i, sheet.size + 1)]
@@ -63,7 +60,7 @@ def _matrices(sheet: Sheet) -> BlocksLike:
             is_count = sheet.fit.has_intercept and i == j == 0 and not sheet.is_weighted
             return row("n") if is_count else sheet.sum_of(_product(sheet, i, j))
 
-        if sheet.size > _BY_HAND:
+        if sheet.size > FEW:
             return []
         return ["=", matrix([entry(i, j) for j in columns] for i in range(sheet.size))]
 
@@ -106,7 +103,7 @@ def _elimination(sheet: Sheet) -> Iterator[BlocksLike]:
             ("Write ", sheet.xt(sheet.y), " beside ", sheet.xt("X"), ", and clear each column "),
             "below the diagonal by subtracting multiples of one row from the rows beneath it.",
         )
-        if size <= _BY_HAND:
+        if size <= FEW:
             for operations, stage in stages:
                 yield equation(joined(GAP, operations))
                 yield _augmented(sheet, stage)

@@ -3,30 +3,11 @@
 from collections.abc import Iterator
 
 from exactols.arithmetic.numbers import number
-from exactols.reports.document import (
-    BlocksLike,
-    code,
-    equation,
-    paragraph,
-)
-from exactols.reports.maths import (
-    Math,
-    brackets,
-    factor,
-    frac,
-    power,
-    row,
-    sqrt,
-)
+from exactols.reports.document import BlocksLike, code, equation, paragraph
+from exactols.reports.maths import Math, brackets, factor, frac, power, row, sqrt
 from exactols.teaching.key.answers import reported_equation
 from exactols.teaching.key.line import Line, X
-from exactols.teaching.key.pen import (
-    entries,
-    over,
-    product,
-    steps,
-    why_undefined,
-)
+from exactols.teaching.key.pen import entries, over, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 
 _MATRIX_TERMS = 5

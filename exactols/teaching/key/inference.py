@@ -34,14 +34,7 @@ from exactols.reports.notation import counted
 from exactols.reports.summary import percentage
 from exactols.teaching.key.anova import SS_MODEL
 from exactols.teaching.key.errors import with_errors, worked
-from exactols.teaching.key.pen import (
-    BY_HAND,
-    are_exact,
-    over,
-    product,
-    steps,
-    why_undefined,
-)
+from exactols.teaching.key.pen import BY_HAND, are_exact, over, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import rounding_note
 
@@ -130,7 +123,9 @@ def _summary(sheet: Sheet) -> Iterator[BlocksLike]:
     level = percentage(fit.level)
 
     def written(name: str, x: Number) -> Math:
-        return _NEGLIGIBLE if name == "p" and _is_negligible(x) else sheet.pen.rounded(x).maths
+        return (
+            _NEGLIGIBLE if name == "p" and _is_negligible(sheet, x) else sheet.pen.rounded(x).maths
+        )
 
     def cells(position: int) -> list[ContentLike]:
         if position in fit.coef.gaps:
@@ -144,9 +139,11 @@ def _summary(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(muted(rounding_note(sheet.pen)))
 
 
-def _is_negligible(p: Number) -> bool:
-    """The digits of a p-value such as 1e-9000 take long to prove, and teach nothing."""
-    return not isinstance(p, Undefined) and compare(p, Fraction(1, 10**_SMALLEST_P)) == -1
+def _is_negligible(sheet: Sheet, p: Number) -> bool:
+    """Long data give p-values such as 1e-9000, whose digits are slow to prove."""
+    if not sheet.is_shortened or isinstance(p, Undefined):
+        return False
+    return compare(p, Fraction(1, 10**_SMALLEST_P)) == -1
 
 
 def verdict(sheet: Sheet, p: Number) -> ContentLike:
@@ -154,7 +151,7 @@ def verdict(sheet: Sheet, p: Number) -> ContentLike:
     size = 1 - sheet.fit.level
     if isinstance(p, Undefined):
         return "no ", row("p"), f"-value: {p.reason}."
-    if _is_negligible(p):
+    if _is_negligible(sheet, p):
         shown = _NEGLIGIBLE
     else:
         precise = sheet.pen.precise(p)

@@ -1,17 +1,49 @@
 """What one term adds to the others: partial regression, and the model without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from exactols.design.design import build_design
+from exactols.design.hypotheses import find_term
+from exactols.errors import OptionError
+from exactols.regression.figures import plain_formula
 from exactols.regression.nested import PartialRegression
+from exactols.regression.options import CovarianceKind
+from exactols.regression.problem import Problem
+from exactols.regression.results import Results
 from exactols.reports.document import BlocksLike, code, equation, paragraph, table
 from exactols.reports.maths import frac, row
+from exactols.tables.opening import open_source
+from exactols.tables.options import ReadOptions
 from exactols.teaching.key.pen import ANSWER, over
 from exactols.teaching.key.sheet import Sheet
 from exactols.teaching.key.tables import Column, cell, row_table
 
 
+def _singled_out(sheet: Sheet) -> int:
+    """Return the position of the term that is set against the others."""
+    if sheet.partial is None:
+        return sheet.identified[-1]
+    position = find_term(str(sheet.partial), sheet.fit.terms)
+    if position not in sheet.identified:
+        raise OptionError(f"`{sheet.partial}` has no slope that the data identify.")
+    return position
+
+
+def _refit(sheet: Sheet, positions: Sequence[int]) -> Results:
+    """Return the model with only these terms, from the moments, and so on the same rows."""
+    fit = sheet.fit
+    has_intercept = fit.has_intercept and 0 in positions
+    names = [f"x{j}" for j in positions[has_intercept:]]
+    formula = plain_formula("y", names, has_intercept=has_intercept)
+    design = build_design(formula, open_source({n: [0] for n in (*names, "y")}, ReadOptions()))
+    gram = fit.problem.moments.gram.select([0, *(j + 1 for j in (*positions, sheet.size))])
+    moments = replace(fit.problem.moments, terms=design.terms, response="y", gram=gram)
+    return Results(Problem(design, moments, False, {}), CovarianceKind("classical"), fit.level)
+
+
 def partial(sheet: Sheet) -> Iterator[BlocksLike]:
-    fit, position = sheet.fit, sheet.singled_out
+    fit, position = sheet.fit, _singled_out(sheet)
     others = [j for j in range(sheet.size) if j != position]
     of_response, of_term = sheet.regress(sheet.size, others), sheet.regress(position, others)
     sums, x = PartialRegression(fit, position), sheet.symbol(position)
@@ -45,9 +77,9 @@ def partial(sheet: Sheet) -> Iterator[BlocksLike]:
 
 
 def smaller(sheet: Sheet) -> Iterator[BlocksLike]:
-    fit, position = sheet.fit, sheet.singled_out
+    fit, position = sheet.fit, _singled_out(sheet)
     others = [j for j in range(sheet.size) if j != position]
-    small, term = sheet.refit(others), code(fit.terms[position])
+    small, term = _refit(sheet, others), code(fit.terms[position])
     yield paragraph("Without ", term, ", on the same rows, the fit is")
     yield equation(sheet.regress(sheet.size, others).equation)
     yield table(

@@ -134,9 +134,11 @@ class _Forms:
     @cached_property
     def fraction(self) -> Written:
         """Return 1/8 for 0.125, to stand among fractions."""
-        if not self._is_brief or self._length > BY_HAND:
+        if not (self._is_brief and isinstance(self._form, Fraction)):
             return self.short
-        return Written(numbers.exact(self._x, decimals=False) or self.short.maths, True)
+        return Written(
+            numbers.rational(self._form, BY_HAND, decimals=False) or self.short.maths, True
+        )
 
     def exact(self, length: int) -> Math | None:
         """Return the exact form behind a rounded decimal, if it is no longer than this."""
@@ -146,6 +148,8 @@ class _Forms:
 
     @cached_property
     def _exact(self) -> Math | None:
+        if isinstance(self._form, Fraction):
+            return numbers.rational(self._form, self._length, decimals=True)
         return numbers.exact(self._x, max_length=self._length)
 
     @cached_property
@@ -158,8 +162,8 @@ class _Forms:
 
 @lru_cache(maxsize=4096)  # The variants of an exam repeat the same small numbers.
 def _fraction_forms(numerator: int, denominator: int, digits: int, places: int | None) -> _Forms:
-    x = Rational(numerator, denominator)
-    return _Forms(x, x, digits, places)
+    form = Fraction(numerator, denominator)
+    return _Forms(Rational(form), form, digits, places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,9 +207,8 @@ class Pen:
     def alike(self, values: Iterable[Number]) -> list[Written]:
         """Return the numbers of one formula: all in short exact forms, or else as decimals."""
         forms = list(map(self._forms, values))
-        if are_exact(each.short for each in forms):
-            return [each.short for each in forms]
-        return [each.precise for each in forms]
+        shown = [each.short for each in forms]
+        return shown if are_exact(shown) else [each.precise for each in forms]
 
     def uniform(self, values: Sequence[Number]) -> list[Written]:
         """Return the entries of a column or a matrix: all decimals, or else all fractions."""

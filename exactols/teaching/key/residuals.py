@@ -4,28 +4,16 @@ from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 
-import numpy as np
-
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined, number
 from exactols.reports.document import BlocksLike, equation, paragraph
 from exactols.reports.formats.layout import printed_width
-from exactols.reports.maths import (
-    Math,
-    Numeral,
-    brackets,
-    hat,
-    joined,
-    power,
-    row,
-    total,
-)
+from exactols.reports.maths import Math, Numeral, brackets, hat, joined, power, row, total
 from exactols.teaching.key.pen import BY_HAND, are_exact, difference, dot, entries, product, steps
-from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.teaching.key.sheet import FEW, WIDE, Sheet
 from exactols.teaching.key.tables import Column, rounding, row_table
 
 _SPELT_OUT_WIDTH = 44
-_SPELT_OUT_TERMS = 4
 
 
 def residuals(sheet: Sheet) -> Iterator[BlocksLike]:
@@ -92,13 +80,13 @@ def _largest_share(sheet: Sheet) -> BlocksLike:
             "" if sheet.pen.precise(fit.sse).is_exact else ", to several hundred digits at least"
         )
         return paragraph(f"Every residual is 0{unproved}: the fit is perfect.")
-    shares = fit.sse_share.lazy
-    largest = int(fit.sse_share.approximate().argmax())
-    if np.count_nonzero((shares[largest] - shares).signs(strict=False) > 0) < fit.n - 1:
+    shown = (sheet.pen.precise(square).maths for square in entries(sheet.projection.squares))
+    squares = [Decimal(part.text) for part in shown if isinstance(part, Numeral)]
+    if len(squares) < fit.n or squares.count(max(squares)) > 1:
         return None  # A tie singles out no row.
-    share = sheet.pen.step(
-        row(sheet.weighted("e²"), "/ SSE"), number(shares[largest]), length=BY_HAND
-    )
+    largest = squares.index(max(squares))
+    ratio = row(sheet.weighted("e²"), "/ SSE")
+    share = sheet.pen.step(ratio, fit.sse_share[largest], length=BY_HAND)
     return paragraph(f"Row {fit.row[largest]} has the largest share of it: ", share, ".")
 
 
@@ -159,7 +147,7 @@ def _check_by_sums(sheet: Sheet, position: int) -> Math:
     left = row(left, "−", sheet.sum_of(symbol, hat(sheet.y)))
     result = _checked(sheet, _imbalance(sheet, position))
     observed, moments = fit.xty[position], fit.xtx.lazy[position]
-    if sheet.size > _SPELT_OUT_TERMS:
+    if sheet.size > FEW:
         return sheet.pen.step(
             left, result, difference, [observed, number(moments @ fit.coef_r.lazy)]
         )
@@ -184,7 +172,7 @@ def minimum(sheet: Sheet) -> Iterator[BlocksLike]:
         (row(sheet.xt("e"), "= 0"), ", the cross terms vanish, and what is added to SSE is a sum "),
         "of squares:",
     )
-    if sheet.size <= _SPELT_OUT_TERMS:
+    if sheet.size <= FEW:
         yield equation(_completed_squares(sheet))
     else:
         yield equation("Q(b + d) = SSE +", sheet.sum_of(power(brackets("X d"), 2)))

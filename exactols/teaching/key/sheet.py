@@ -12,20 +12,16 @@ from numpy.typing import NDArray
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.numbers import Number, number
-from exactols.design.design import build_design
-from exactols.design.hypotheses import find_term
+from exactols.arithmetic.text import to_fraction
 from exactols.design.rows import Rows
 from exactols.design.units import Unit
-from exactols.errors import ExactOLSError, OptionError
-from exactols.regression.figures import plain_formula
-from exactols.regression.options import CovarianceKind
-from exactols.regression.problem import Problem
 from exactols.regression.projection import Projection
 from exactols.regression.results import Results
 from exactols.reports.maths import Math, Name, Scripts, hat, row, sub, variable
-from exactols.tables.opening import open_source
-from exactols.tables.options import ReadOptions
 from exactols.teaching.key.pen import Pen, Written, entries
+
+FEW = 4
+"""The most terms for which every product and every stage is written out."""
 
 WIDE = 8
 """The most terms for which each gets a line of working of its own."""
@@ -175,8 +171,11 @@ class Sheet:
 
     def moment(self, first: int | None, second: int | None) -> Number:
         """Return the sum of the products of two columns. None is a column of ones."""
-        positions = (0 if j is None else j + 1 for j in (first, second))
-        return number(self.fit.problem.moments.gram.entry(*positions))
+        i, j = (0 if position is None else position + 1 for position in (first, second))
+        gram = self.fit.problem.moments.gram
+        if gram.matrix.kind is Kind.RATIONAL and gram.matrix.is_known:
+            return to_fraction(gram.matrix.exact()[i, j])
+        return number(gram.entry(i, j))
 
     def unit(self, quantity: str, position: int | None = None) -> Unit | None:
         return self.fit.units.of(quantity, position) if self.has_units else None
@@ -231,41 +230,6 @@ class Sheet:
     def identified(self) -> list[int]:
         """The positions of the slopes that the data fix."""
         return [j for j in self.slopes if j not in self.fit.coef.gaps]
-
-    @cached_property
-    def singled_out(self) -> int:
-        """The position of the term that is set against the others."""
-        if self.partial is None:
-            return self.identified[-1]
-        position = find_term(str(self.partial), self.fit.terms)
-        if position not in self.identified:
-            raise OptionError(f"`{self.partial}` has no slope that the data identify.")
-        return position
-
-    @cached_property
-    def converted(self) -> Results | None:
-        """The fit in the units that were asked for, or else with its percentages as decimals."""
-        fit = self.fit
-        as_it_stands = Results(fit.problem, fit.covariance_kind, fit.level, fit.solution)
-        if self.convert:
-            return as_it_stands.convert(self.convert)
-        units = {name: str(fit.problem.column_units.get(name)) for name in fit.design.variables}
-        targets = {name: "decimal" for name, unit in units.items() if unit in ("%", "pp", "bp")}
-        try:
-            return as_it_stands.convert(targets) if targets else None
-        except ExactOLSError:
-            return None  # Rescaling the x of log(x), say, would make it another model.
-
-    def refit(self, positions: Sequence[int]) -> Results:
-        """Return the model with only these terms, from the moments, and so on the same rows."""
-        fit = self.fit
-        has_intercept = fit.has_intercept and 0 in positions
-        names = [f"x{j}" for j in positions[has_intercept:]]
-        formula = plain_formula("y", names, has_intercept=has_intercept)
-        design = build_design(formula, open_source({n: [0] for n in (*names, "y")}, ReadOptions()))
-        gram = fit.problem.moments.gram.select([0, *(j + 1 for j in (*positions, self.size))])
-        moments = replace(fit.problem.moments, terms=design.terms, response="y", gram=gram)
-        return Results(Problem(design, moments, False, {}), CovarianceKind("classical"), fit.level)
 
     def column(self, position: int) -> Lazy:
         return self.rows.response if position == self.size else self.rows.columns[position]

@@ -76,6 +76,10 @@ def _has_few_slopes(sheet: Sheet) -> bool:
     return sheet.partial is not None or (len(sheet.slopes) > 1 and sheet.size <= WIDE)
 
 
+def _has_several_groups(sheet: Sheet) -> bool:
+    return 1 < len(sheet.fit.design.groups) <= WIDE
+
+
 def can_draw() -> bool:
     return find_spec("matplotlib") is not None
 
@@ -91,6 +95,7 @@ SECTIONS = {
     "checks": Section("Checking the solution", residuals.checks),
     "minimum": Section("Why this is the minimum", residuals.minimum),
     "anova": Section("Analysis of variance and R²", anova.anova, (SSE,)),
+    "sequential": Section(None, anova.sequential, (SSE, NUMBERS), _has_several_groups),
     "errors": Section("Standard errors", errors.errors, (SSE,)),
     "tests": Section("Tests and intervals", inference.tests, (NUMBERS, ERRORS)),
     "hypothesis": Section("Testing a hypothesis", questions.hypothesis, (HYPOTHESIS, NUMBERS)),

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from exactols.arithmetic.lazy import Kind
 from exactols.arithmetic.numbers import Number, Undefined, lazy, number
 from exactols.design.units import Unit
+from exactols.errors import ExactOLSError
+from exactols.regression.results import Results
 from exactols.reports.document import BlocksLike, ContentLike, code, paragraph, table
 from exactols.reports.maths import Math, frac, power, row
 from exactols.teaching.key.pen import entries, product, steps
@@ -23,8 +25,8 @@ def one_step(unit: Unit | None) -> str:
 def units(sheet: Sheet) -> Iterator[BlocksLike]:
     if sheet.has_units:
         yield _of_results(sheet)
-    if sheet.converted is not None:
-        yield _conversion(sheet)
+    if (converted := _converted(sheet)) is not None:
+        yield _conversion(sheet, converted)
 
 
 def _of_results(sheet: Sheet) -> Iterator[BlocksLike]:
@@ -55,9 +57,23 @@ def _of_coefficient(sheet: Sheet, position: int) -> str:
     return f"{one_step(response)} per {one_step(own)}{' (no unit)' * (not unit)}"
 
 
-def _conversion(sheet: Sheet) -> Iterator[BlocksLike]:
-    fit, pen, new = sheet.fit, sheet.pen, sheet.converted
-    assert new is not None and new.conversion is not None
+def _converted(sheet: Sheet) -> Results | None:
+    """Return the fit in the units asked for, or else with its percentages as decimals."""
+    fit = sheet.fit
+    as_it_stands = Results(fit.problem, fit.covariance_kind, fit.level, fit.solution)
+    if sheet.convert:
+        return as_it_stands.convert(sheet.convert)
+    units = {name: str(fit.problem.column_units.get(name)) for name in fit.design.variables}
+    targets = {name: "decimal" for name, unit in units.items() if unit in ("%", "pp", "bp")}
+    try:
+        return as_it_stands.convert(targets) if targets else None
+    except ExactOLSError:
+        return None  # Rescaling the x of log(x), say, would make it another model.
+
+
+def _conversion(sheet: Sheet, new: Results) -> Iterator[BlocksLike]:
+    fit, pen = sheet.fit, sheet.pen
+    assert new.conversion is not None
     factors = new.conversion
 
     def change(name: str, multiplier: Number) -> list[ContentLike]:

@@ -19,6 +19,7 @@ STATEMENTS = {
         "R₃ ← R₃ - (1/3)R₂",
         "Where z is 1 unit higher and all else is the same, fitted y is about 0.696929 lower.",
         "SSE₀ = 29.5",
+        "x 109.35 1 z 22707/1498 ≈ 15.1582 1",
     ],
     "converted": ["(3/100) = 71109/1498000 ≈ 0.0474693 per cm", "SSE is larger by a factor of 9"],
     "weighted line": ["x̄ = Σwx/(Σw) = 69/13", "in inverse proportion to the weights"],
