@@ -15,8 +15,14 @@ EXPRESSION_DEPTH = 50
 POWER = 100
 """The size of an exponent, after nested powers are multiplied out."""
 
-VALUE_BITS = 1_000_000
+VALUE_BITS = 100_000
 """The size of one value that an expression computes."""
+
+EXPRESSION_WORK = 500_000_000_000
+"""The squared sizes, in bits, of all the products and powers in a formula or expression."""
+
+ROW_BITS = 500_000
+"""The sizes of a design's columns, added up. The exact solution is about twice as long."""
 
 TERMS = 2_000
 """Columns of a design, after categories and interactions are expanded."""
@@ -45,8 +51,11 @@ COLUMN_BITS = 8_000_000_000
 COLUMNS = 100_000
 """Named columns in the data."""
 
-LINE_LENGTH = 10_000_000
+LINE_LENGTH = 2_000_000
 """Characters in one line of a data file."""
+
+CELL_LENGTH = 20_000
+"""Characters in one cell of a column that is used."""
 
 SHEET_CELLS = 20_000_000
 """Cells in the used range of a workbook's sheet."""

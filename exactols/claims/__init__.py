@@ -1,0 +1,1 @@
+"""Printed figures against exact ones, and the causes of those that differ."""

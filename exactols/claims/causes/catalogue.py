@@ -1,0 +1,116 @@
+"""The one catalogue of causes, for the checker, the grader, quizzes and the exercise generator.
+
+To add a wrong formula, add a row to `formulas.WRONG_FORMULAS`. For a cause of any other kind,
+write a function from a `Case` to its `Mistake`s, and list it in `SOURCES`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.claims.causes import intermediates, models, slips
+from exactols.claims.causes.formulas import WRONG_FORMULAS, WrongFormula, by_formula, formulas_for
+from exactols.claims.causes.mistake import Case, Entry, Mistake
+from exactols.claims.expressions import expression_in
+from exactols.claims.figures import Figure
+from exactols.claims.keys import MAIN, Key, Outline, Values
+from exactols.claims.relations import UNWRITTEN, ancestors, definition, steps
+from exactols.regression.results import Results
+
+CODES = {
+    "sign": "the right size with the wrong sign",
+    "truncated": "cut off, not rounded",
+    "double-rounding": "rounded twice",
+    "rounded-intermediate": "worked from rounded figures",
+    "follow-through": "worked correctly from a figure that is wrong",
+    "scale": "out by a power of ten",
+    "transposed-digits": "two digits in each other's place",
+    "swapped-variables": "x regressed on y",
+    "degrees-of-freedom": "another count for n − rank",
+    "covariance": "another kind of standard error",
+    "other-quantity": "the value of something else",
+    "distribution": "another distribution, tail or level",
+    "model": "another model, or another solution of a singular one",
+    "float32": "data that passed through single precision",
+    "data-cell": "one cell of the data differs",
+    "data-rounding": "the data are printed rounded",
+    "unit": "the right number with the wrong unit",
+}
+
+
+def _wrong_formulas(case: Case) -> Iterator[Mistake]:
+    outlines = case.values.outlines
+    inputs = (key for entry in case.wrong for key in entry.expression.inputs)
+    names = {each.name for key in inputs for each in ancestors(key, outlines)}
+    return (by_formula(case, wrong) for wrong in WRONG_FORMULAS if wrong.formula.name in names)
+
+
+Source = Callable[[Case], Iterable[Mistake]]
+
+SOURCES: list[Source] = [
+    slips.in_rounding,
+    intermediates.from_printed_figures,
+    models.usual_models,
+    _wrong_formulas,
+    models.usual_covariances,
+    slips.in_copying,
+    models.other_inference,
+    models.other_models,
+    intermediates.from_rounded_figures,
+]
+"""Between causes that explain equally much, the earlier comes first."""
+
+SEARCHES: list[Source] = []
+"""These look through the data, and only when no one cause above explains every wrong figure."""
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    code: str
+    text: str
+    """The same for all data sets with the same columns."""
+
+    value: Number
+    rounded: tuple[str, ...] = ()
+    """For a right method with rounding on the way, the quantities that were rounded."""
+
+
+@lru_cache(maxsize=1024)
+def _direct_formulas(key: Key, outline: Outline) -> list[WrongFormula]:
+    """Leave out mistakes in other answers, and SSE over another count where it says nothing new."""
+    inputs = defined.inputs if (defined := definition(key, outline)) else ()
+    unwritten = (step for each in inputs for step in steps(each, outline) if step.name in UNWRITTEN)
+    found = {wrong for step in (key, *unwritten) for wrong in formulas_for(step, outline)}
+    return [
+        wrong
+        for wrong in WRONG_FORMULAS
+        if wrong in found and (wrong.formula.name, wrong.code) != ("mse", "degrees-of-freedom")
+    ]
+
+
+def wrong_routes(
+    fit: Results, key: str, *, rounding: bool = True, refits: bool = True
+) -> Iterator[Route]:
+    """Yield what each usual wrong method gives for a key such as "se[x]", even if it is right.
+
+    `rounding` includes the right methods with a figure rounded on the way. `refits` includes the
+    costlier routes: x on y, no intercept, and robust errors.
+    """
+    case = Case(fit.once(Values.of), MAIN)
+    target = expression_in(case.outline, key)
+    entry = Entry(target, Figure("", Fraction(0)), target.value(case.values), is_wrong=True)
+
+    def routes(mistake: Mistake, rounded: tuple[str, ...] = ()) -> Iterator[Route]:
+        for value, _ in mistake.outcomes(entry):
+            if not isinstance(value, Undefined):
+                yield Route(mistake.code, mistake.text, value, rounded)
+
+    for wrong in _direct_formulas(target.key, case.outline) if target.key else ():
+        yield from routes(by_formula(case, wrong))
+    for mistake in (*models.usual_models(case), *models.usual_covariances(case)) if refits else ():
+        yield from routes(mistake)
+    for names in intermediates.ROUNDED_EARLY if rounding else ():
+        for places in intermediates.PLACES:
+            yield from routes(intermediates.rounded_early(case, names, places), names)

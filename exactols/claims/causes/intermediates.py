@@ -1,0 +1,103 @@
+"""Right formulas, worked with figures that were already rounded or already wrong."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from exactols.arithmetic.numbers import lazy
+from exactols.arithmetic.rounding import round_places
+from exactols.arithmetic.text import decimal_text, fraction_text
+from exactols.claims.causes.mistake import Case, Entry, Mistake, Outcome
+from exactols.claims.expressions import Expression
+from exactols.claims.figures import is_finite_number
+from exactols.claims.following import Follower, Worked
+from exactols.claims.keys import Key
+from exactols.claims.relations import Altered, routes_to, steps
+from exactols.claims.vocabulary import Value
+
+ROUNDED_EARLY = {
+    ("t_critical",): "the t quantile",
+    ("coef",): "the coefficients",
+    ("coef", "se"): "the coefficients and standard errors",
+    ("coef", "mean"): "the slopes and means",
+    ("se",): "the standard errors",
+    ("t",): "t",
+    ("r_squared",): "R²",
+    ("r_squared", "test.r_squared_restricted"): "the two values of R²",
+    ("sigma",): "s",
+    ("sse",): "SSE",
+    ("correlation",): "r",
+}
+"""The quantities that people round before they go on."""
+
+PLACES = (2, 3, 4, 1)
+
+_WORKING_LENGTH = 60
+
+
+def rounded_early(case: Case, names: tuple[str, ...], places: int) -> Mistake:
+    def change(key: Key) -> Value | None:
+        if key.name not in names or not is_finite_number(value := case.values(key)):
+            return None
+        return Fraction(round_places(lazy(value), places), 10**places) or None
+
+    values = Altered(case.values, case.values.outlines, change)
+
+    def gives(entry: Entry) -> Iterator[Outcome]:
+        key, outlines = entry.expression.key, case.values.outlines
+        for route in routes_to(key, outlines[key.model]) if key else [entry.expression]:
+            inputs = [step for each in route.inputs for step in steps(each, outlines[each.model])]
+            is_scalar = not route.index
+            if is_scalar and {*names} <= {step.name for step in inputs} and values.reaches(route):
+                yield Outcome(route.value(values))
+
+    text = (
+        f"it was worked from {ROUNDED_EARLY[names]} rounded to {places} place{'s' * (places > 1)}"
+    )
+    return Mistake("rounded-intermediate", text, gives)
+
+
+def from_rounded_figures(case: Case) -> Iterator[Mistake]:
+    for places in PLACES:
+        for names in ROUNDED_EARLY:
+            yield rounded_early(case, names, places)
+
+
+def from_printed_figures(case: Case) -> Iterator[Mistake]:
+    printed = {
+        entry.expression.key: entry
+        for entry in case.entries
+        if entry.expression.key
+        and entry.figure.relation == "="
+        and is_finite_number(entry.figure.value)
+    }
+    follower = Follower(case.values, {key: entry.figure.value for key, entry in printed.items()})
+    found: dict[Entry, list[Worked]] = {}
+
+    def shown(key: Key) -> str:
+        if key in printed:
+            return printed[key].figure.text.strip("()[]*").replace("−", "-")
+        value = case.values(key)
+        is_plain = isinstance(value, int) or key.name == "predict.design_matrix"
+        return (decimal_text(value) or fraction_text(value)) if is_plain else str(key)
+
+    def working(route: Expression | None, used: frozenset[Key]) -> str:
+        if (
+            route
+            and used <= {*route.inputs}
+            and len(text := route.written(shown)) <= _WORKING_LENGTH
+        ):
+            return f"`{text}`"
+        return "from " + ", ".join(f"`{key}`" for key in printed if key in used)
+
+    def gives(entry: Entry, *, from_wrong: bool) -> Iterator[Outcome]:
+        if entry not in found:
+            found[entry] = list(follower.follow(entry.expression))
+        for used, value, route in found[entry]:
+            if from_wrong == any(printed[key].is_wrong for key in used):
+                yield Outcome(value, working(route, used) if entry.figure.agrees(value) else "")
+
+    rounded = "it was worked from the printed figures, which are rounded"
+    yield Mistake("rounded-intermediate", rounded, partial(gives, from_wrong=False))
+    carried = "it was worked correctly from a printed figure that is wrong"
+    yield Mistake("follow-through", carried, partial(gives, from_wrong=True))

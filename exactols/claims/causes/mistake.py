@@ -1,0 +1,145 @@
+"""What every cause is made of: a mistake, tried against the figures of one model."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from exactols.arithmetic.numbers import Number
+from exactols.claims.expressions import Expression
+from exactols.claims.figures import Figure, is_finite_number
+from exactols.claims.keys import Key, Outline, Values
+from exactols.claims.relations import ancestors, definition
+from exactols.errors import ExactOLSError
+from exactols.regression.results import Results
+
+LUCK = 0.01
+"""A cause found among many is offered only if luck would find one less often than this."""
+
+_FIXED = {"rank", "centered", "level"}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A printed figure, beside the right value."""
+
+    expression: Expression
+    figure: Figure
+    right: Number
+    is_wrong: bool
+
+    @cached_property
+    def chance(self) -> float:
+        """How often a number about as far from the right one would hit this figure by luck."""
+        if self.figure.relation != "=" or not is_finite_number(self.figure.value):
+            return 1
+        if self.figure.step is None or not is_finite_number(self.right):
+            return 10.0 ** -min(self.figure.digits + 1, 12)
+        steps = abs(float((self.right - self.figure.value) / self.figure.step))
+        return 1 / min(max(2 * steps, 1), 1e12)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One model, and the figures that are printed for it."""
+
+    values: Values
+    model: str
+    entries: list[Entry] = field(default_factory=list)
+    rounded: tuple[str, ...] | None = None
+    """The data columns that the author says are printed rounded, if they say."""
+
+    @property
+    def fit(self) -> Results:
+        return self.values.fits[self.model]
+
+    @property
+    def outline(self) -> Outline:
+        return self.values.outlines[self.model]
+
+    @cached_property
+    def wrong(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_wrong]
+
+
+class Outcome(NamedTuple):
+    value: Number
+    working: str = ""
+    """The sum that gives the value, where the mistake's own text does not show it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    code: str
+    text: str
+    gives: Callable[[Entry], Iterable[Outcome]]
+    """What it would make of a figure; nothing, if it would leave the figure alone."""
+
+    tries: int = 1
+    """How many mistakes like it are tried. One of many must fit beyond doubt."""
+
+    data: Mapping[str, list[str]] | None = None
+    """The data that give the figures, where the cause rests on having found some."""
+
+    def outcomes(self, entry: Entry) -> list[Outcome]:
+        try:
+            return list(self.gives(entry))
+        except ExactOLSError:  # Such as robust errors of summary figures.
+            return []
+
+    def reproduces(self, entry: Entry) -> Outcome | None:
+        return next(
+            (each for each in self.outcomes(entry) if entry.figure.agrees(each.value)), None
+        )
+
+    def spoils(self, entry: Entry) -> bool:
+        """Say whether a figure that is right would have been wrong."""
+        outcomes = self.outcomes(entry)
+        return bool(outcomes) and not any(entry.figure.agrees(each.value) for each in outcomes)
+
+
+def refitted(
+    case: Case, refit: Callable[[], Results], renamed: Mapping[str, str] | None = None
+) -> Callable[[Entry], Iterable[Outcome]]:
+    """Return the figures of another fit, which is made when the first is asked for."""
+
+    @cache
+    def values() -> Values | None:
+        try:
+            return Values({**case.values.fits, case.model: refit()})
+        except ExactOLSError:
+            return None
+
+    def gives(entry: Entry) -> Iterable[Outcome]:
+        if (other := values()) is None:
+            return []
+
+        def lookup(key: Key) -> Number:
+            if renamed and key.model == case.model:
+                key = key._replace(labels=tuple(renamed.get(label, label) for label in key.labels))
+            return other(key)
+
+        return [Outcome(entry.expression.value(lookup))]
+
+    return gives
+
+
+def independent(case: Case, entries: Iterable[Entry]) -> list[Entry]:
+    """Choose the most telling figures, leaving out any that follow from those already chosen."""
+    outlines, chosen = case.values.outlines, []
+    seen: set[Key] = set()
+    for entry in sorted(entries, key=lambda entry: entry.chance):
+        keys = {each for key in entry.expression.inputs for each in ancestors(key, outlines)}
+        roots = {
+            key for key in keys if key.name == "coef" or not definition(key, outlines[key.model])
+        }
+        roots = {key for key in roots if key.name not in _FIXED}
+        if not roots <= seen or entry.expression.index:
+            chosen.append(entry)
+            seen |= roots
+    return chosen
+
+
+def joint_chance(case: Case, entries: Iterable[Entry]) -> float:
+    return math.prod(entry.chance for entry in independent(case, entries))

@@ -1,0 +1,216 @@
+"""The right arithmetic on another model, or with another kind of inference."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from exactols.algebra.gram import Gram
+from exactols.arithmetic.functions import sqrt
+from exactols.arithmetic.lazy import constant
+from exactols.arithmetic.numbers import lazy, number
+from exactols.claims.causes.mistake import Case, Entry, Mistake, Outcome, refitted
+from exactols.claims.figures import is_finite_number
+from exactols.claims.keys import Key
+from exactols.claims.relations import Altered
+from exactols.claims.vocabulary import Value, depends_on_covariance, depends_on_level
+from exactols.design.design import build_design
+from exactols.design.nodes import Label
+from exactols.regression.options import CovarianceKind
+from exactols.regression.problem import Problem
+from exactols.regression.results import Results
+from exactols.tables.opening import open_source
+from exactols.tables.table import Categories, Table
+
+_USUAL_LAGS = range(1, 9)
+_USUAL_LEVELS = (Fraction(95, 100), Fraction(90, 100), Fraction(99, 100))
+_MOST_ALTERNATIVES = 12
+_NATURAL_LOG = re.compile(r"(?<![\w.`])(?:log|ln)\(")
+_COMMON_LOG = re.compile(r"(?<![\w.`])log10\(")
+
+
+def refit(fit: Results, table: Table | None = None, **changes: str | None) -> Results:
+    """Fit again, on other cells or with another `formula`, `weights` or `subset`."""
+    original = fit.conversion.original if fit.conversion else fit
+    old, kind, units = original.design, fit.covariance_kind, original.problem.column_units
+    model = {"weights": old.weights, "subset": old.subset} | changes
+    formula = model.pop("formula", None) or old.formula
+    if fit.has_rows:
+        source = old.source if table is None else open_source(table, old.source.options)
+        problem = Problem.of_rows(build_design(formula, source, cluster=kind.cluster, **model), {})
+    else:
+        problem = Problem.of_moments(formula, original.problem.moments, units)
+    other = Results(problem, kind, fit.level)
+    return other.convert(fit.conversion.columns) if fit.conversion else other
+
+
+def _on_gram(fit: Results, gram: Gram) -> Results:
+    """Fit other columns under the same names. The rows no longer go with them."""
+    problem = replace(fit.problem, moments=replace(fit.problem.moments, gram=gram), has_rows=False)
+    return Results(problem, CovarianceKind("classical"), fit.level)
+
+
+def _swapped(fit: Results) -> Results:
+    lazy(fit.yty)  # Summary figures may lack it.
+    last = len(fit.terms)
+    return _on_gram(fit, fit.problem.moments.gram.select([*range(last), last + 1, last]))
+
+
+def _other_intercept(fit: Results) -> Results:
+    return refit(fit, formula=f"{fit.formula} {'-' if fit.has_intercept else '+'} 1")
+
+
+def usual_models(case: Case) -> Iterator[Mistake]:
+    fit, slopes = case.fit, case.outline.slopes
+    if len(slopes) == 1:
+        text = f"`{slopes[0]}` was regressed on `{fit.response}`, the wrong way round"
+        yield Mistake("swapped-variables", text, refitted(case, partial(fit.once, _swapped)))
+    if slopes:
+        text = f"the model was fitted with{'out' * fit.has_intercept} an intercept"
+        yield Mistake("model", text, refitted(case, partial(fit.once, _other_intercept)))
+
+
+def other_models(case: Case) -> Iterator[Mistake]:
+    fit, design = case.fit, case.fit.design
+    if design.weights and fit.has_rows:
+        weights = design.weights
+        others = {
+            None: "the weights were left out",
+            f"({weights})^2": "the weights were squared, as when they multiply the residuals",
+            f"sqrt({weights})": "the square roots of the weights were used",
+            f"1/({weights})": "the reciprocals of the weights were used",
+        }
+        for other, text in others.items():
+            yield Mistake("model", text, refitted(case, partial(refit, fit, weights=other)))
+    if design.subset:
+        every_row = refitted(case, partial(refit, fit, subset=None))
+        yield Mistake("model", "every row was used, not only the subset", every_row)
+    yield from _other_logarithms(case)
+    references = list(islice(_other_references(case), _MOST_ALTERNATIVES))
+    yield from references
+    if 1 < len(design.groups) <= _MOST_ALTERNATIVES and fit.cov == "classical":
+        for name, positions in design.groups.items():
+            smaller = refitted(case, partial(_without, fit, positions))
+            yield Mistake(
+                "model", f"`{name}` was left out of the model", smaller, len(design.groups)
+            )
+
+
+def _without(fit: Results, positions: tuple[int, ...]) -> Results:
+    factors = [int(j - 1 not in positions) for j in range(len(fit.terms) + 2)]
+    return _on_gram(fit, fit.problem.moments.gram.scaled(constant(factors), constant(1)))
+
+
+def _other_logarithms(case: Case) -> Iterator[Mistake]:
+    for pattern, call, text in (
+        (_NATURAL_LOG, "log10(", "logarithms were taken to base 10, not e"),
+        (_COMMON_LOG, "log(", "logarithms were taken to base e, not 10"),
+    ):
+        if pattern.search(case.fit.formula):
+            other = partial(refit, case.fit, formula=pattern.sub(call, case.fit.formula))
+            renamed = {name: pattern.sub(call, name) for name in case.outline.columns}
+            yield Mistake("model", text, refitted(case, other, renamed))
+
+
+def _other_references(case: Case) -> Iterator[Mistake]:
+    """Exchange two labels in the data, and again in the names, so that another comes first."""
+    fit = case.fit
+    for factor, (first, *others) in fit.design.levels.items() if fit.has_rows else ():
+        table = fit.design.table
+        column = next(
+            (name for name in table.columns if factor in (name, f"C({name})", f"factor({name})")),
+            None,
+        )
+        for level in others if column else ():
+            old, new = f"{factor}[T.{level}]", f"{factor}[T.{first}]"
+            renamed = {term: term.replace(old, new) for term in fit.terms if old in term}
+            exchanged = partial(_with_exchanged, fit, str(column), first, level)
+            text = (
+                f"the reference level of `{factor}` is {Label(level).text}, not {Label(first).text}"
+            )
+            yield Mistake("model", text, refitted(case, exchanged, renamed))
+
+
+def _with_exchanged(fit: Results, name: str, first: str, second: str) -> Results:
+    table = fit.design.table
+    column = table[name]
+    assert isinstance(column, Categories)
+    i, j = column.labels.index(first), column.labels.index(second)
+    codes = np.where(column.codes == i, j, np.where(column.codes == j, i, column.codes))
+    return refit(fit, replace(table, columns={**table.columns, name: replace(column, codes=codes)}))
+
+
+def _with_option(
+    case: Case, depends: Callable[[str], bool], **option: object
+) -> Callable[[Entry], Iterator[Outcome]]:
+    own = {"cov": case.fit.cov, "level": case.fit.level}
+
+    def other(key: Key) -> Key:
+        if key.model != case.model or not depends(key.name):
+            return key
+        changes: Mapping[str, object] = {
+            name: None if value == own[name] else value for name, value in option.items()
+        }
+        return key._replace(**changes)  # type: ignore[arg-type]
+
+    def gives(entry: Entry) -> Iterator[Outcome]:
+        if any(other(key) != key for key in entry.expression.inputs):
+            yield Outcome(entry.expression.value(lambda key: case.values(other(key))))
+
+    return gives
+
+
+def _covariance(case: Case, kind: str, tries: int = 1) -> Mistake:
+    text = f"the standard errors are {kind}"
+    return Mistake("covariance", text, _with_option(case, depends_on_covariance, cov=kind), tries)
+
+
+def _small_sample(case: Case, kind: str, text: str, factor: Fraction, tries: int) -> Mistake:
+    def change(key: Key) -> Value | None:
+        if key.model != case.model or key.name != "se":
+            return None
+        se = case.values(key._replace(cov=None if kind == case.fit.cov else kind))
+        return number(lazy(se) * sqrt(constant(factor))) if is_finite_number(se) else se
+
+    values = Altered(case.values, case.values.outlines, change)
+
+    def gives(entry: Entry) -> Iterator[Outcome]:
+        if values.reaches(entry.expression):
+            yield Outcome(entry.expression.value(values))
+
+    return Mistake("covariance", f"the standard errors are {kind} {text}", gives, tries)
+
+
+def usual_covariances(case: Case) -> Iterator[Mistake]:
+    return (_covariance(case, kind) for kind in ("classical", "HC0", "HC1"))
+
+
+def other_inference(case: Case) -> Iterator[Mistake]:
+    """Newey-West errors come in many kinds, so those that the claims do not name need more proof."""
+    fit = case.fit
+    yield from (_covariance(case, kind) for kind in ("HC2", "HC3"))
+    for level in _USUAL_LEVELS:
+        text = f"the confidence level is {level * 100}%"
+        yield Mistake("distribution", text, _with_option(case, depends_on_level, level=level))
+    if not (fit.has_rows and fit.df_resid):
+        return
+    named = sorted(
+        {key.cov or fit.cov for entry in case.entries for key in entry.expression.inputs}
+    )
+    newey_west = [kind for kind in named if kind.startswith("HAC")]
+    usual = [f"HAC:{lags}" for lags in _USUAL_LAGS if lags < fit.n - 1]
+    for kind in dict.fromkeys([*newey_west, *usual]):
+        tries = 1 if newey_west else 2 * len(usual)
+        yield _covariance(case, kind, tries)
+        text = "with the small-sample factor n/(n − rank), as in Stata"
+        yield _small_sample(case, kind, text, Fraction(fit.n, fit.df_resid), tries)
+    for kind in (kind for kind in named if kind.startswith("cluster")):
+        others = case.values(
+            Key("df_inference", model=case.model, cov=None if kind == fit.cov else kind)
+        )
+        factor = Fraction(others * fit.df_resid, (others + 1) * (fit.n - 1))
+        yield _small_sample(case, kind, "with no small-sample factor", factor, 1)

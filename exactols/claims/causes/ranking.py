@@ -1,0 +1,95 @@
+"""Try every cause on a model's figures, discard what luck could explain, and order the rest."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from exactols.claims.causes.catalogue import SEARCHES, SOURCES, Source
+from exactols.claims.causes.mistake import LUCK, Case, Entry, Mistake, Outcome, joint_chance
+from exactols.claims.expressions import expression_in
+from exactols.claims.figures import Figure, Verdict, parse_figure
+from exactols.claims.keys import MAIN, Values
+from exactols.regression.results import Results
+
+_WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution"}
+"""For any other code, a second cause would only say the same in other words."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    code: str
+    text: str
+    """The same for every figure that the cause explains."""
+
+    working: str = ""
+    data: Mapping[str, list[str]] | None = None
+    """For `data-rounding`, columns that round to the printed ones and give the figures."""
+
+    def __str__(self) -> str:
+        return f"{self.text}: {self.working}" if self.working else self.text
+
+
+@dataclass(frozen=True)
+class _Match:
+    mistake: Mistake
+    explained: dict[Entry, Outcome]
+    spoiled: int
+
+    @property
+    def rank(self) -> tuple[bool, int, bool]:
+        """A mistake that would have spoiled other figures can only have been made in places."""
+        support = max(len(self.explained) - self.spoiled, 1)
+        return self.mistake.code == "follow-through", -support, bool(self.spoiled)
+
+
+def _matches(case: Case, sources: Iterable[Source]) -> Iterable[_Match]:
+    right = [entry for entry in case.entries if not entry.is_wrong]
+    for mistake in (mistake for source in sources for mistake in source(case)):
+        explained = {entry: found for entry in case.wrong if (found := mistake.reproduces(entry))}
+        if not explained:
+            continue
+        if mistake.tries > 1 and mistake.tries * joint_chance(case, explained) > LUCK:
+            continue
+        spoiled = sum(map(mistake.spoils, right))
+        if mistake.tries == 1 or not spoiled:
+            yield _Match(mistake, explained, spoiled)
+
+
+def causes_of(case: Case) -> dict[Entry, list[Cause]]:
+    """Return the causes that reproduce each wrong figure, likeliest first."""
+    if not case.wrong:
+        return {}
+    matches = list(_matches(case, SOURCES))
+    if not any(len(match.explained) == len(case.wrong) and not match.spoiled for match in matches):
+        matches += _matches(case, SEARCHES)
+    matches.sort(key=lambda match: match.rank)
+    return {entry: _causes(entry, matches) for entry in case.wrong}
+
+
+def _causes(entry: Entry, matches: list[_Match]) -> list[Cause]:
+    causes: list[Cause] = []
+    for match in (match for match in matches if entry in match.explained):
+        mistake = match.mistake
+        is_repeat = mistake.code not in _WITH_ALTERNATIVES and any(
+            c.code == mistake.code for c in causes
+        )
+        if not is_repeat and not (causes and mistake.code == "follow-through"):
+            causes.append(
+                Cause(mistake.code, mistake.text, match.explained[entry].working, mistake.data)
+            )
+    return causes
+
+
+def explain(fit: Results, key: str, figure: Figure | str) -> list[Cause]:
+    """Return the causes of one figure on its own; none if it is right.
+
+    >>> import exactols
+    >>> fit = exactols.fit("y ~ x", {"x": [1, 2, 4, 6, 7, 9], "y": [3, 6, 4, 9, 13, 12]})
+    >>> explain(fit, "coef[x]", "0.6545")[0].code
+    'swapped-variables'
+    """
+    values = fit.once(Values.of)
+    figure = parse_figure(figure) if isinstance(figure, str) else figure
+    target = expression_in(values.outlines[MAIN], key)
+    right = target.value(values)
+    entry = Entry(target, figure, right, figure.verdict(right) is Verdict.WRONG)
+    return causes_of(Case(values, MAIN, [entry])).get(entry, [])

@@ -1,0 +1,78 @@
+"""What a quantity comes to when it is worked from figures that someone wrote down."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
+from typing import NamedTuple
+
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.claims.expressions import Expression, expression_in
+from exactols.claims.keys import MAIN, Key, Values
+from exactols.claims.relations import definition, routes_to
+from exactols.errors import ExactOLSError
+from exactols.regression.results import Results
+
+_COMBINATIONS = 8  # Of the ways in which a formula's inputs can themselves be worked out.
+
+
+class Worked(NamedTuple):
+    used: frozenset[Key]
+    """The written figures that it rests on. All else is exact."""
+
+    value: Number
+    route: Expression | None = None
+
+
+class Follower:
+    def __init__(self, values: Values, given: Mapping[Key, Number]) -> None:
+        self._values = values
+        self._given = given
+        self._inputs: dict[Key, list[Worked]] = {}
+
+    def follow(self, target: Expression) -> Iterator[Worked]:
+        """Yield the target by each route that uses a given figure other than the target's own."""
+        key = target.key
+        routes = routes_to(key, self._values.outlines[key.model]) if key else [target]
+        for route in routes:
+            yield from (worked for worked in self._along(route) if key not in worked.used)
+
+    def _along(self, route: Expression) -> Iterator[Worked]:
+        ways = {key: found for key in route.inputs if (found := self._input(key))}
+        for choice in islice(product(*ways.values()), _COMBINATIONS) if ways else ():
+            chosen = {key: worked.value for key, worked in zip(ways, choice, strict=True)}
+            try:
+                value = route.value(
+                    lambda key, own=chosen: own[key] if key in own else self._values(key)
+                )  # type: ignore[misc]
+            except ExactOLSError:
+                return
+            if not isinstance(value, Undefined):
+                yield Worked(frozenset().union(*(worked.used for worked in choice)), value, route)
+
+    def _input(self, key: Key) -> list[Worked]:
+        if key in self._given:
+            return [Worked(frozenset([key]), self._given[key])]
+        if key not in self._inputs:
+            outline = self._values.outlines[key.model]
+            routes = routes_to(key, outline) if definition(key, outline) else ()
+            if key.name == "sse":  # From the coefficients; by way of `ss_model` is circular.
+                routes = routes_to(key, outline)[:-1]
+            self._inputs[key] = [worked for route in routes for worked in self._along(route)]
+        return self._inputs[key]
+
+
+def follow(
+    fit: Results, key: str, given: Mapping[str, Number]
+) -> Iterator[tuple[list[str], Number]]:
+    """Yield each value of `key` that follows from the given figures, with the keys that it uses.
+
+    >>> import exactols
+    >>> fit = exactols.fit("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 9]})
+    >>> list(follow(fit, "coef[Intercept]", {"coef[x]": 3}))
+    [(['coef[x]'], Fraction(-1, 1))]
+    """
+    values = fit.once(Values.of)
+    outline = values.outlines[MAIN]
+    texts = {found: text for text in given if (found := expression_in(outline, text).key)}
+    follower = Follower(values, {found: given[text] for found, text in texts.items()})
+    for worked in follower.follow(expression_in(outline, key)):
+        yield [text for found, text in texts.items() if found in worked.used], worked.value
