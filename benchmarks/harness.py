@@ -12,6 +12,8 @@ import statsmodels.formula.api as smf
 
 RNG = np.random.default_rng()  # No seed: nothing can be tuned to the input.
 
+sys.setrecursionlimit(10_000)  # statsmodels recurses twice for each term of a formula.
+
 PEER_SCRIPT = """
 import sys, pandas, statsmodels.formula.api as smf
 read = {"csv": pandas.read_csv, "parquet": pandas.read_parquet, "xlsx": pandas.read_excel}

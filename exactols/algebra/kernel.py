@@ -22,7 +22,7 @@ from exactols.arithmetic.arrays import Objects
 from exactols.arithmetic.digits import DIGIT_BITS
 from exactols.arithmetic.float_balls import Doubles
 from exactols.arithmetic.parts import DOUBLE_BITS, Mantissas, Part
-from exactols.tables.threads import halves, map_in_threads
+from exactols.tables.threads import map_over_rows
 
 CHUNK_ROWS = 16_384
 """Rows that are cut into limbs at a time: enough to hide Python's overhead, yet within cache."""
@@ -76,9 +76,8 @@ def _limb_gram(
 ) -> tuple[Objects, NDArray[np.intp]]:
     """Return the Gram matrix of all limbs, and the rows that did not fit them."""
     is_long = length * sum(plan.count for plan in plans) >= _THREADED_CELLS
-    shares = halves(length) if is_long else [range(length)]
     with blas.one_thread():
-        results = map_in_threads(partial(_rows_gram, plans, skipped), shares, parallel=is_long)
+        results = map_over_rows(partial(_rows_gram, plans, skipped), length, parallel=is_long)
         grams, leftovers = zip(*results, strict=True)
     return sum(grams[1:], start=grams[0]), np.concatenate(leftovers)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from exactols.arithmetic import arrays
 from exactols.arithmetic.arrays import Objects, Value
@@ -31,6 +31,23 @@ def solve_now(matrix: Lazy, right: Lazy) -> Lazy:
     if solution.kind is Kind.RATIONAL and matrix.is_known and right.is_known:
         return known(solution.exact())
     return solution
+
+
+def solved_product(matrix: Lazy, right: Lazy, solution: Lazy | None = None) -> Lazy:
+    """Return rᵀA⁻¹r for a symmetric A, given the solution x of Ax = r if it is at hand."""
+    solution = solution or solve(matrix, right)
+    if not len(right) or (solution.kind is Kind.RATIONAL and solution.is_known):
+        return solution @ right
+    return Lazy(_solved_product, [matrix, right, solution], ())
+
+
+def _solved_product(matrix: Value, right: Value, solution: Value) -> Value:
+    """rᵀx is bᵀr + xᵀ(r − Ab) for any b. With b at the middle of x, x's radius hardly counts."""
+    if not arrays.is_enclosed(solution):
+        return solution @ right
+    middle = arrays.each(arb.mid, solution)
+    remainder = right - arrays.matrix_product(matrix, middle[:, None])[:, 0]
+    return middle @ right + solution @ remainder
 
 
 def identity(size: int) -> Lazy:

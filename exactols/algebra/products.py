@@ -20,6 +20,7 @@ from exactols.arithmetic.surds import NO_CLOSED_FORM
 from exactols.arithmetic.text import to_fmpq
 
 _OUTLIER_BITS = 20_000  # Past this, a column's unrelated denominators make exact sums explode.
+_WEIGHT_BITS = 8_000
 _ROWS_PER_DENOMINATOR = 64  # FLINT puts the rows of one product over a common denominator.
 
 
@@ -30,9 +31,8 @@ def suits_kernel(column: Lazy) -> bool:
 
 def kernel_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Objects:
     """Return Σ w·columnᵢ·columnⱼ as rationals. All of them must be `Column`s."""
-    if weights is not None:
-        both = kernel_products([*columns, *(weights * column for column in columns)])
-        return both[: len(columns), len(columns) :]
+    if isinstance(weights, Column):
+        return np.asarray(sum(_weighted_products(columns, piece) for piece in _pieces(weights)))
     exact = [column for column in columns if isinstance(column, Column)]
     shares = [part for column in exact for part in column.parts]
     odd_rows = np.array(sorted({row for column in exact for row in column.outliers}), np.intp)
@@ -45,6 +45,17 @@ def kernel_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Obj
     return products
 
 
+def _pieces(weights: Column) -> list[Column]:
+    """Split wide weights by digit: the work then grows with their width, and not its square."""
+    first, *rest = parts.add(weights.parts, most_digit_bits=_WEIGHT_BITS)
+    return [Column([first], weights.outliers), *(Column([part]) for part in rest)]
+
+
+def _weighted_products(columns: Sequence[Lazy], weights: Column) -> Objects:
+    both = kernel_products([*columns, *(weights * column for column in columns)])
+    return both[: len(columns), len(columns) :]
+
+
 def lazy_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Lazy:
     """Return Σ w·columnᵢ·columnⱼ for columns of any kind. No weight may be negative."""
     inputs = [*columns] if weights is None else [*columns, weights]
@@ -55,6 +66,8 @@ def lazy_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Lazy:
             return _quick_products(columns, weights)
         if precision != EXACT and length >= LONG:
             return _fixed_point_products(columns, weights, precision)
+        if length >= LONG and all(c.kind is Kind.RATIONAL and c.denominators == 1 for c in inputs):
+            return kernel_products(list(map(_as_column, columns)), weights and _as_column(weights))
         cells = np.array([arrays.objects(column.at(precision)) for column in columns])
         row_weights = None if weights is None else arrays.objects(weights.at(precision))
         with working(precision):
@@ -74,6 +87,15 @@ def lazy_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Lazy:
     if products.kind is Kind.ROOT:
         products.kind = Kind.TRANSCENDENTAL  # A sum of roots is seldom a root.
     return products
+
+
+def _as_column(values: Lazy) -> Lazy:
+    """Put rationals over their common denominator."""
+    if isinstance(values, Column):
+        return values
+    numerators, denominator = arrays.to_flint(values.exact()[None, :]).numer_denom()
+    mantissas = arrays.from_entries(list(map(int, numerators.entries())))
+    return Column(parts.add([Part(mantissas, Fraction(1, int(denominator)))]))
 
 
 def _exact_products(left: Objects, right: Objects) -> Objects:

@@ -2,14 +2,10 @@
 
 from functools import cached_property
 
-from flint import arb
-
 from exactols.algebra.gram import Gram, Positions
-from exactols.algebra.linear import identity, solve, solve_now
+from exactols.algebra.linear import identity, solve, solve_now, solved_product
 from exactols.algebra.span import Span, spread
-from exactols.arithmetic import arrays
-from exactols.arithmetic.arrays import Value
-from exactols.arithmetic.lazy import Kind, Lazy, constant
+from exactols.arithmetic.lazy import Kind, Lazy, constant, known
 
 _QUICK_INVERSE_SIZE = 30
 _LONG_BITS = 4_000
@@ -32,6 +28,7 @@ class Solution:
         self.span = span or Span(gram.select(range(self.size)), max_rank=n)
         self.basis = self.span.basis
         self.rank = self.span.rank
+        self._is_rational = gram.is_rational([*self.basis, self.size])
 
     def on(self, predictors: Positions, response: int | None = None) -> "Solution":
         """Return the solution on some of the columns, for the same response or another column."""
@@ -44,7 +41,8 @@ class Solution:
 
     @cached_property
     def xty(self) -> Lazy:
-        return self.gram.block(self.basis, [self.size])[:, 0]
+        column = self.gram.block(self.basis, [self.size])
+        return known(column.exact()[:, 0], bits=column.bits) if self._is_rational else column[:, 0]
 
     @cached_property
     def yty(self) -> Lazy:
@@ -53,16 +51,12 @@ class Solution:
     @cached_property
     def beta(self) -> Lazy:
         """The solution of the normal equations XᵀXβ = Xᵀy."""
-        return solve_now(self.xtx, self.gram.block(self.basis, [self.size]))[:, 0]
+        return solve_now(self.xtx, self.xty)
 
     @cached_property
     def explained(self) -> Lazy:
         """‖Xβ‖² = βᵀXᵀy."""
-        if self.beta.kind is Kind.SYMBOLIC or self.gram.is_rational(range(len(self.gram))):
-            return self.beta @ self.xty
-        # The same for any b. With b at the middle of β's ball, that ball's width hardly counts.
-        b = self.beta.each(_midpoints)
-        return b @ self.xty + self.beta @ (self.xty - self.xtx @ b)
+        return solved_product(self.xtx, self.xty, self.beta)
 
     @cached_property
     def sse(self) -> Lazy:
@@ -78,7 +72,7 @@ class Solution:
         """A solution shows how long the inverse is, unless the response is a special one."""
         if self.rank <= _QUICK_INVERSE_SIZE or self.beta.bits > _LONG_BITS:
             return self.beta.bits
-        return solve_now(self.xtx, constant([[1]] * self.rank)).bits
+        return solve_now(self.xtx, constant([1] * self.rank)).bits
 
     @cached_property
     def basic(self) -> Lazy:
@@ -98,7 +92,3 @@ class Solution:
         converted = Solution(gram, self.n)
         converted.beta = self.beta * factors[self.size] / factors[self.basis]
         return converted
-
-
-def _midpoints(values: Value) -> Value:
-    return arrays.each(arb.mid, values) if arrays.is_enclosed(values) else values * 0

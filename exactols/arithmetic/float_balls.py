@@ -30,7 +30,7 @@ def _upward(radius: Doubles) -> Doubles:
 
 def _summation_error(count: int) -> float:
     """Bound the relative error of adding `count` products in any order (Higham's γ)."""
-    return 2 * (count + 1) * ROUNDOFF
+    return 1.01 * (count + 1) * ROUNDOFF
 
 
 def _product(left: Doubles, right: Doubles) -> Doubles:
@@ -38,7 +38,7 @@ def _product(left: Doubles, right: Doubles) -> Doubles:
     result = left @ right
     expected = np.einsum("ij,j->i", left, right.sum(axis=1))
     size = np.einsum("ij,j->i", np.abs(left), np.abs(right).sum(axis=1))
-    tolerance = _upward(2 * _summation_error(sum(right.shape)) * size)
+    tolerance = _upward(4 * _summation_error(sum(right.shape)) * size)
     if (np.abs(result.sum(axis=1) - expected) <= tolerance).all():
         return result
     return np.asarray(np.einsum("ij,jk->ik", left, right))
@@ -113,11 +113,13 @@ class FloatBalls:
         return FloatBalls.of(other) / self
 
     def times_matrix(self, other: "FloatBalls") -> "FloatBalls":
-        error = _summation_error(len(other.mid))
+        # Adding a zero is exact, which matters in a row of 200 dummies.
+        error = _summation_error(int(np.count_nonzero(self.mid, axis=1).max(initial=0)))
         size = np.abs(other.mid)
         radius = _product(self.radius, size + other.radius)
         radius += _product(np.abs(self.mid), _upward(other.radius + error * size))
-        return FloatBalls(_product(self.mid, other.mid), _upward(radius * (1 + error)))
+        slack = 1 + _summation_error(len(other.mid))
+        return FloatBalls(_product(self.mid, other.mid), _upward(radius * slack))
 
     def add_up(self, adder: Callable[[Doubles], Doubles], count: int) -> "FloatBalls":
         """Apply `adder`, each of whose results is a plain sum of at most `count` entries."""

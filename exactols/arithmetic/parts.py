@@ -88,15 +88,15 @@ def merged(parts: list[Part]) -> Part:
     return Part(sum(mantissas[1:], start=mantissas[0]), scale)
 
 
-def add(parts: list[Part]) -> list[Part]:
+def add(parts: list[Part], most_digit_bits: int = _MOST_DIGIT_BITS) -> list[Part]:
     """Return the sum as parts, lowest first, each of which outweighs all those before it."""
-    return (
-        _from_digits(*_digits(parts)) if _needs_digits(_sum_bits(parts), parts) else [merged(parts)]
-    )
+    if _needs_digits(_sum_bits(parts), parts, most_digit_bits):
+        return _from_digits(*_digits(parts))
+    return [merged(parts)]
 
 
 def multiply(left: list[Part], right: list[Part]) -> list[Part]:
-    if _needs_digits(_sum_bits(left) + _sum_bits(right), left + right):
+    if _needs_digits(_sum_bits(left) + _sum_bits(right), left + right, _MOST_DIGIT_BITS):
         (left_digits, left_scale), (right_digits, right_scale) = _digits(left), _digits(right)
         product = digits.sum_of_products([(left_digits, right_digits)])
         return _from_digits(product, left_scale * right_scale)
@@ -116,9 +116,9 @@ def _sum_bits(parts: list[Part]) -> float:
     return sum(max(p.largest, 1) * abs(int(p.scale / scale)) for p in parts).bit_length()
 
 
-def _needs_digits(bits: float, parts: list[Part]) -> bool:
+def _needs_digits(bits: float, parts: list[Part], most_bits: int) -> bool:
     """Between int64 and very long numbers, arrays of digits beat arrays of Python integers."""
-    return 63 < bits <= _MOST_DIGIT_BITS and len(parts[0].mantissas) >= _FEWEST_DIGIT_ROWS
+    return 63 < bits <= most_bits and len(parts[0].mantissas) >= _FEWEST_DIGIT_ROWS
 
 
 def _digits(parts: list[Part]) -> tuple[Digits, Fraction]:

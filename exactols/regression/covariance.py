@@ -6,14 +6,16 @@ within clusters, or of their sums over a moving window, which gives Bartlett's w
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactols.algebra.products import lazy_products
-from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.lazy import LONG, Lazy
 from exactols.arithmetic.numbers import lazy
+from exactols.arithmetic.precision import QUICK
 from exactols.errors import UndefinedError
 from exactols.regression.projection import Projection
 from exactols.regression.streaming import sum_over_blocks
@@ -46,12 +48,30 @@ def cluster_count(fit: Results) -> int:
     return 0 if clusters is None else int(clusters.max()) + 1
 
 
-def _gram(matrix: Lazy, weights: Lazy | None = None) -> Lazy:
-    return lazy_products([matrix[:, j] for j in range(matrix.shape[1])], weights)
+def _sandwich(projection: Projection, meat: Callable[[list[Lazy]], Lazy]) -> Lazy:
+    """Return (XᵀWX)⁻¹·meat(X)·(XᵀWX)⁻¹, where `meat` is quadratic in the columns it is given.
+
+    In doubles it is far tighter to multiply the inverse into the columns first. Beyond them it
+    is far quicker not to, since the columns then stay on the kernel.
+    """
+    inverse = projection.solution.inverse
+    outside = inverse @ meat(projection.columns) @ inverse
+    if len(projection.rows) < LONG:
+        return outside
+    inside = meat(_columns(projection.influence))
+    either = Lazy(
+        lambda precision: (inside if precision == QUICK else outside).at(precision),
+        [],
+        outside.shape,
+        kind=outside.kind,
+        bits=outside.bits,
+    )
+    either.width = outside.width
+    return either
 
 
-def _scores(projection: Projection) -> Lazy:
-    return projection.influence * projection.weighted(projection.residuals)[:, None]
+def _columns(matrix: Lazy) -> list[Lazy]:
+    return [matrix[:, j] for j in range(matrix.shape[1])]
 
 
 def _white(projection: Projection, name: str) -> Lazy:
@@ -60,21 +80,32 @@ def _white(projection: Projection, name: str) -> Lazy:
         for gap in projection.leverage_one.values():
             raise UndefinedError(f"{gap.reason}, so {name} divides 0 by 0")
         weights /= projection.one_minus_leverage**power
-    return _gram(projection.influence, weights)
+    return _sandwich(projection, lambda columns: lazy_products(columns, weights))
+
+
+def _of_summed_scores(
+    projection: Projection, adder: Callable[[Any], Any], length: int, count: int
+) -> Lazy:
+    """`adder` turns a column of scores into `length` sums, each of at most `count` rows."""
+    residuals = projection.weighted(projection.residuals)
+
+    def meat(columns: list[Lazy]) -> Lazy:
+        return lazy_products([(x * residuals).add_up(adder, (length,), count) for x in columns])
+
+    return _sandwich(projection, meat)
 
 
 def _newey_west(projection: Projection, lags: int) -> Lazy:
     """Two rows that are k apart share lags + 1 − k windows."""
-    scores = _scores(projection)
-    length, width = scores.shape
+    length = len(projection.rows)
 
     def window_sums(values: Any) -> Any:
-        sums = np.zeros((length + lags, width), values.dtype)
+        sums = np.zeros(length + lags, values.dtype)
         for lag in range(lags + 1):
             sums[lag : lag + length] += values
         return sums
 
-    return _gram(scores.add_up(window_sums, (length + lags, width), lags + 1)) / (lags + 1)
+    return _of_summed_scores(projection, window_sums, length + lags, lags + 1) / (lags + 1)
 
 
 def _clustered(fit: Results) -> Lazy:
@@ -84,7 +115,7 @@ def _clustered(fit: Results) -> Lazy:
         raise UndefinedError("there is only one cluster")
     order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
     starts = np.cumsum(sizes) - sizes
-    sums = _scores(fit.projection).add_up(
-        lambda values: np.add.reduceat(values[order], starts), (count, fit.rank), int(sizes.max())
+    covariance = _of_summed_scores(
+        fit.projection, lambda values: np.add.reduceat(values[order], starts), count, sizes.max()
     )
-    return _gram(sums) * Fraction(count * (fit.n - 1), (count - 1) * fit.df_resid)
+    return covariance * Fraction(count * (fit.n - 1), (count - 1) * fit.df_resid)

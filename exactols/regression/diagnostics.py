@@ -97,20 +97,16 @@ def jarque_bera_p(fit: Results) -> Lazy:
     return chi2_tail(lazy(fit.jarque_bera), 2)
 
 
-def _independent_columns(fit: Results) -> list[Lazy]:
-    return [fit.rows.columns[j] for j in fit.solution.basis]
-
-
 def _variance_regression(fit: Results, columns: Sequence[Lazy]) -> Solution:
     return Solution(Gram.of([Column.full(fit.n, 1), *columns, fit.projection.squares]), fit.n)
 
 
 def breusch_pagan_regression(fit: Results) -> Solution:
-    return _variance_regression(fit, _independent_columns(fit)[fit.has_intercept :])
+    return _variance_regression(fit, fit.projection.columns[fit.has_intercept :])
 
 
 def white_regression(fit: Results) -> Solution:
-    columns = _independent_columns(fit)[fit.has_intercept :]
+    columns = fit.projection.columns[fit.has_intercept :]
     if len(columns) * (len(columns) + 3) // 2 > limits.TERMS:
         raise LimitError(f"White's test would need more than the limit of {limits.TERMS:,} terms.")
     products = [left * right for left, right in combinations_with_replacement(columns, 2)]
@@ -165,7 +161,7 @@ def reset_regression(fit: Results) -> Solution:
     fitted = fit.projection.fitted
     if fit.centered:
         fitted -= fitted.sum() / fit.n  # The same span, and far better conditioned.
-    columns = [*_independent_columns(fit), fitted**2, fitted**3, fit.rows.response]
+    columns = [*fit.projection.columns, fitted**2, fitted**3, fit.rows.response]
     return Solution(Gram.of(columns, fit.rows.weights), fit.n)
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from exactols.algebra.gram import Gram
-from exactols.algebra.linear import identity, solve
+from exactols.algebra.linear import identity, solved_product
 from exactols.algebra.span import Span
+from exactols.arithmetic.display import has_letters
 from exactols.arithmetic.distributions import f_tail
 from exactols.arithmetic.lazy import Lazy, constant
-from exactols.arithmetic.numbers import INFINITY, Number, Rational, lazy
+from exactols.arithmetic.numbers import INFINITY, Number, Rational, Undefined, lazy
 from exactols.arithmetic.text import decimal_text, fraction_text
 from exactols.design.hypotheses import restrictions
 from exactols.errors import DataError, FormulaError, UndefinedError
@@ -39,6 +40,8 @@ class FTest:
 def p_of_f(f: Number, df_num: int, df_denom: int) -> Number:
     if isinstance(f, float) and f == INFINITY:
         return Rational(0)
+    if has_letters(f):
+        return Undefined("it has no closed form in letters")
     return or_undefined(lambda: f_tail(lazy(f), df_num, df_denom))
 
 
@@ -73,7 +76,7 @@ def test_matrix(
     f = or_undefined(lambda: _wald(fit, left, distances))
 
     def sse_restricted() -> Lazy:
-        return lazy(fit.sse) + distances @ solve(left @ fit.solution.inverse @ left.T, distances)
+        return lazy(fit.sse) + solved_product(left @ fit.solution.inverse @ left.T, distances)
 
     degrees = len(left), fit.df_inference
     return FTest(text, f, p_of_f(f, *degrees), *degrees, or_undefined(sse_restricted), estimates)
@@ -106,4 +109,4 @@ def _wald(fit: Results, left: Lazy, distances: Lazy) -> Lazy | float:
     too_few_clusters = fit.covariance_kind.cluster and len(left) > fit.df_inference
     if too_few_clusters or Span(Gram(covariance)).dependent:
         raise UndefinedError(f"the {fit.cov} covariance of the restrictions is singular")
-    return distances @ solve(covariance, distances) / len(left)
+    return solved_product(covariance, distances) / len(left)

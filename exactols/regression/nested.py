@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exactols.algebra.combination import combination
 from exactols.algebra.gram import Gram
 from exactols.algebra.linear import identity
 from exactols.algebra.span import Span
-from exactols.arithmetic.lazy import Kind, Lazy, constant, stack
+from exactols.arithmetic.lazy import Kind, Lazy, constant
 from exactols.arithmetic.numbers import Number, Undefined, lazy, number
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.signs import settle
@@ -69,7 +70,7 @@ def _restrictions_by_rows(small: Results, large: Results) -> Lazy:
     pairs = (small.observed, large.observed), (small.row_weights, large.row_weights)
     if not all(_may_be_equal(first.lazy, second.lazy) for first, second in pairs):
         raise DataError("The models do not have the same response and weights.")
-    columns = [fit.rows.columns[j] for fit in (large, small) for j in fit.solution.basis]
+    columns = [*large.projection.columns, *small.projection.columns]
     span = Span(Gram.of(columns), max_rank=large.n)
     if span.rank > large.rank:
         raise DataError(f"`{small.formula}` is not nested in `{large.formula}`.")
@@ -104,9 +105,7 @@ def _anova_row(fit: Results, df: int, sum_sq: Lazy) -> AnovaRow:
         return AnovaRow(0, number(constant(0)), nothing, nothing, nothing)
     reason = "the fit is perfect without this term, so F is 0/0"
     f = or_undefined(lambda: ratio(sum_sq / df, lazy(fit.mse), reason))
-    has_letters = sum_sq.kind is Kind.SYMBOLIC
-    p = Undefined("it depends on letters") if has_letters else p_of_f(f, df, fit.df_resid)
-    return AnovaRow(df, number(sum_sq), number(sum_sq / df), f, p)
+    return AnovaRow(df, number(sum_sq), number(sum_sq / df), f, p_of_f(f, df, fit.df_resid))
 
 
 class PartialRegression:
@@ -128,9 +127,8 @@ class PartialRegression:
 
     def _residuals(self, column: Lazy, coefficients: Lazy) -> Vector:
         rows = self._fit.rows
-        if self._others:
-            column -= stack([rows.columns[j] for j in self._others]) @ coefficients
-        return Vector(column, rows.numbers)
+        fitted = combination([rows.columns[j] for j in self._others], coefficients, len(rows))
+        return Vector(column - fitted, rows.numbers)
 
     @cached_property
     def u(self) -> Vector:

@@ -13,6 +13,7 @@ from exactols.arithmetic.lazy import Lazy, stack
 from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.arithmetic.vectors import Vector
 from exactols.design.rows import Rows
+from exactols.design.units import Unit, parse_unit
 from exactols.errors import DataError, OptionError, UnavailableError
 from exactols.regression.estimates import Estimates
 from exactols.regression.undefined import nonzero, or_undefined
@@ -36,6 +37,10 @@ def _points(fit: Results, points: Any) -> Source:
 
 
 def _at(fit: Results, rows: Rows) -> Estimates:
+    for name, sign in rows.units.items():
+        unit = fit.problem.column_units.get(name, Unit())
+        if sign == "%" and unit.difference() != parse_unit("pp"):  # 5% could be 5 or 0.05.
+            raise DataError(f"`{name}` is in % here, but its unit in the fit is {unit or 'none'}.")
     estimates = Estimates.of_combinations(fit, rows.numbers, stack(rows.columns))
     for position in estimates.value.gaps:
         raise DataError(
@@ -48,15 +53,12 @@ def _at(fit: Results, rows: Rows) -> Estimates:
 class Prediction:
     """The mean response at new points (`ci_`), and a new observation there (`pi_`)."""
 
-    def __init__(self, fit: Results, points: Any, weight: Number = 1) -> None:
+    def __init__(self, fit: Results, points: Any) -> None:
         rows = fit.design.at(_points(fit, points))
         if len(rows.dropped):
             raise DataError(f"Point {rows.dropped.missing[0]} lacks a value that the model needs.")
         self._fit = fit
         self._mean = _at(fit, rows)
-        self._weight = lazy(weight)
-        if self._weight.signs() <= 0:
-            raise OptionError(f"The weight of a new observation must be positive, not {weight}.")
         self.value = self._mean.value
 
     def __repr__(self) -> str:
@@ -76,7 +78,7 @@ class Prediction:
 
     @cached_property
     def _variances(self) -> Lazy:
-        return self._mean.variances + lazy(self._fit.mse) / self._weight
+        return self._mean.variances + lazy(self._fit.mse)
 
     @cached_property
     def se_prediction(self) -> Vector:

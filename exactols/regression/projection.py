@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from exactols.algebra.combination import combination
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.functions import sqrt
@@ -15,26 +16,33 @@ from exactols.design.rows import Rows
 class Projection:
     def __init__(self, rows: Rows, solution: Solution) -> None:
         self.rows = rows
-        self._solution = solution
+        self.solution = solution
 
     @cached_property
     def design_matrix(self) -> Lazy:
         return stack(self.rows.columns)
 
     @cached_property
-    def x(self) -> Lazy:
+    def columns(self) -> list[Lazy]:
         """The independent columns."""
-        is_full_rank = not self._solution.span.dependent
-        return self.design_matrix if is_full_rank else self.design_matrix[:, self._solution.basis]
+        return [self.rows.columns[j] for j in self.solution.basis]
+
+    @cached_property
+    def x(self) -> Lazy:
+        """The same, as a matrix."""
+        is_full_rank = not self.solution.span.dependent
+        return self.design_matrix if is_full_rank else self.design_matrix[:, self.solution.basis]
 
     @property
     def _is_saturated(self) -> bool:
         """With rank n the line meets every point, which enclosures alone could never show."""
-        return self._solution.rank == self._solution.n
+        return self.solution.rank == self.solution.n
 
     @cached_property
     def fitted(self) -> Lazy:
-        return self.rows.response if self._is_saturated else self.x @ self._solution.beta
+        if self._is_saturated:
+            return self.rows.response
+        return combination(self.columns, self.solution.beta, len(self.rows))
 
     @cached_property
     def residuals(self) -> Lazy:
@@ -59,7 +67,7 @@ class Projection:
     @cached_property
     def influence(self) -> Lazy:
         """X(XᵀWX)⁻¹. Row i, times wᵢ, is how the coefficients move with yᵢ."""
-        return self.x @ self._solution.inverse
+        return self.x @ self.solution.inverse
 
     @cached_property
     def leverage(self) -> Lazy:

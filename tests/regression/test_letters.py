@@ -62,6 +62,13 @@ def test_a_unit_factor_in_letters():
     assert fit.substitute(k=10, c=2).coef == [3, 6]
 
 
+def test_tests_give_f_in_letters_and_say_why_there_is_no_p():
+    fit = exactols.fit("y ~ x", {"x": [-1, 0, 1], "y": [1, 2, k]})
+    test = fit.test("x = 1")
+    assert same(test.f, 3) and same(fit.test("x = 0").f, fit.f) and fit.anova["x"].f == fit.f
+    assert "letters" in fit.f_p.reason
+
+
 def test_summary_figures_in_letters(tmp_path):
     (path := tmp_path / "f.toml").write_text('n = 5\nmeans = {x = 1, y = 2}\nSxx = 4\nSxy = "k"')
     fit = exactols.fit("y ~ x", path, symbols="k")
@@ -69,7 +76,7 @@ def test_summary_figures_in_letters(tmp_path):
     assert fit.substitute(k=2).coef == [F(3, 2), F(1, 2)]
 
 
-@pytest.mark.parametrize("name", ["p", "ci_lower", "f_p", "aic", "condition_number"])
+@pytest.mark.parametrize("name", ["p", "ci_lower", "aic", "condition_number"])
 def test_a_quantity_with_no_symbolic_form_is_refused(name):
     with pytest.raises(UnavailableError, match="Substitute"):
         getattr(exactols.fit("y ~ x", {"x": [1, 2, k, 7], "y": [1, 2, 4, 3]}), name)

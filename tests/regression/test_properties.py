@@ -78,6 +78,19 @@ def test_enclosures_in_doubles_give_the_digits_that_arb_gives(cov):
         assert significant(value, 6) == significant(Fraction(significant(value, 30)), 6)
 
 
+@pytest.mark.parametrize("weights", [None, "x"])
+def test_exact_robust_errors_of_a_long_fit(weights):
+    data = {k: [Fraction(str(v)) for v in column] for k, column in long_table(600).items()}
+    fit = exactols.fit("y ~ x + z", data, weights=weights, cov="HC0")
+    columns, w = columns_of(data), data[weights] if weights else [1] * 600
+    residuals = oracle.residuals(columns, data["y"], oracle.least_squares(columns, data["y"], w))
+    slope_row = oracle.solve(oracle.gram(columns, w), [0, 1, 0])
+    pulls = oracle.residuals(columns, [0] * 600, slope_row)
+    scores = [a * b * c for a, b, c in zip(w, residuals, pulls, strict=True)]
+    assert fit.covariance["x", "x"] == sum(score**2 for score in scores)
+    assert np.asarray(fit.residuals).tolist() == list(map(float, residuals))
+
+
 def test_one_row_of_a_long_fit_is_worked_out_alone():
     data = long_table(3_000)
     fit = exactols.fit("y ~ x + z", data)
