@@ -18,7 +18,7 @@ def equations(sheet: Sheet) -> Iterator[BlocksLike]:
     ones = " (the first is all ones, for the intercept)" * sheet.fit.has_intercept
     weights = (", and ", row("W"), " is diagonal and holds the weights") * sheet.is_weighted
     yield paragraph(
-        ("Setting each derivative of ", row("Q"), " to 0 gives the normal equations "),
+        "Setting each derivative of the sum of squared residuals to 0 gives the normal equations ",
         row(sheet.xt("X"), "b =", sheet.xt(sheet.y)),
         (". Here ", row("X"), f" has a column for each term{ones}", weights, ". "),
         "So the entries of the equations are sums of squares and products.",

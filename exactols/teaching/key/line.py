@@ -4,41 +4,45 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from exactols.arithmetic.numbers import Number
+from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.design.units import Unit
 from exactols.regression.nested import PartialRegression
+from exactols.regression.results import Results
 from exactols.reports.document import BlocksLike, paragraph
 from exactols.reports.maths import Math, bar, brackets, frac, power, row, sub
 from exactols.teaching.key.model import answer
 from exactols.teaching.key.pen import ANSWER, difference, over, product, steps
-from exactols.teaching.key.sheet import Auxiliary, Sheet, marked
+from exactols.teaching.key.sheet import Sheet, marked
 from exactols.teaching.key.tables import Column, row_table
 
 X, Y = 1, 2
 """The positions of a line's predictor and response."""
 
 
+def _centring(fit: Results) -> PartialRegression:
+    """Centring takes the intercept out, so the fit already knows Sxx, Sxy and Syy."""
+    return PartialRegression(fit, X)
+
+
 @dataclass(frozen=True, eq=False)
 class Line:
-    """Centring is a regression on the intercept, so the fit already knows these sums."""
+    """The means and centred sums of a line, with their symbols."""
 
     sheet: Sheet
 
     @cached_property
-    def centring(self) -> dict[int, Auxiliary]:
-        return {j: self.sheet.regress(j, [0]) for j in (X, Y)}
-
-    @cached_property
-    def _partial(self) -> PartialRegression:
-        return PartialRegression(self.sheet.fit, X)
+    def _means(self) -> dict[int, Number]:
+        count = lazy(self.sheet.moment(None, None))
+        return {j: number(lazy(self.sheet.moment(None, j)) / count) for j in (X, Y)}
 
     def mean(self, position: int) -> Number:
-        return self.centring[position].coefficients[0]
+        return self._means[position]
 
     def centred(self, first: int, second: int) -> Number:
+        sums = self.sheet.fit.once(_centring)
         if first != second:
-            return self._partial.sum_vu
-        return self._partial.sum_vv if first == X else self._partial.sum_uu
+            return sums.sum_vu
+        return sums.sum_vv if first == X else sums.sum_uu
 
     def s(self, first: int, second: int) -> Math:
         """Return the symbol of a centred sum, such as Sxy."""
@@ -95,7 +99,7 @@ def _from_deviations(
     sheet: Sheet, sums: Line, pairs: list[tuple[int, int]]
 ) -> Iterator[BlocksLike]:
     weights = sheet.rows.weights
-    deviations = {j: sums.centring[j].residuals for j in (X, Y)}
+    deviations = {j: sheet.column(j) - lazy(sums.mean(j)) for j in (X, Y)}
     yield paragraph("Subtract the mean from each value, then square and multiply the deviations.")
     columns = [Column(row("w"), weights, sheet.moment(None, None))] if weights else []
     columns += [Column(sums.deviation(j), deviations[j], None if weights else 0) for j in (X, Y)]

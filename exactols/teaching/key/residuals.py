@@ -147,7 +147,7 @@ def _check_by_sums(sheet: Sheet, position: int) -> Math:
     left = row(left, "−", sheet.sum_of(symbol, hat(sheet.y)))
     result = _checked(sheet, _imbalance(sheet, position))
     observed, moments = fit.xty[position], fit.xtx.lazy[position]
-    if sheet.size > FEW:
+    if sheet.size > FEW or not are_exact(sheet.pen.alike(sheet.coefficients)):
         return sheet.pen.step(
             left, result, difference, [observed, number(moments @ fit.coef_r.lazy)]
         )
@@ -168,7 +168,8 @@ def _rounded_sum(sheet: Sheet) -> BlocksLike:
 
 def minimum(sheet: Sheet) -> Iterator[BlocksLike]:
     yield paragraph(
-        ("Move the coefficients away from the solution by any steps. Because "),
+        ("Let ", row("Q"), " be the sum of squared residuals, and move the coefficients away "),
+        "from the solution by any steps. Because ",
         (row(sheet.xt("e"), "= 0"), ", the cross terms vanish, and what is added to SSE is a sum "),
         "of squares:",
     )

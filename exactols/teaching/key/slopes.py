@@ -44,7 +44,11 @@ def varying_slopes(sheet: Sheet) -> Iterator[BlocksLike]:
             "the fitted equation, which depends on where it is taken:",
         )
         yield _derivative(sheet, name, columns)
-        yield paragraph(_by_level(sheet, name, columns) or _summary(sheet, name, columns))
+        has_levels = any(sheet.fit.design.recipes[j].dummies for j in columns)
+        yield paragraph(
+            "A square bracket is 1 where it is true, and 0 elsewhere. " * has_levels,
+            _by_level(sheet, name, columns) or _summary(sheet, name, columns),
+        )
 
 
 def _factors(sheet: Sheet, recipe: Recipe) -> list[Math]:
