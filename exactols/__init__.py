@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from exactols.certificates.document import Certificate
     from exactols.certificates.verification import verify
     from exactols.model import Fit, Moments, fit, lstsq
+    from exactols.teaching.generation import generate
+    from exactols.teaching.grading import grade
     from exactols.teaching.key.answer_key import AnswerKey, answer_key
 
 __version__ = "0.1.0"
@@ -49,6 +51,8 @@ __all__ = [
     "answer_key",
     "audit",
     "fit",
+    "generate",
+    "grade",
     "lstsq",
     "verify",
 ]
@@ -60,6 +64,8 @@ _HOMES = {
     "certificates.document": ["Certificate"],
     "certificates.verification": ["verify"],
     "model": ["Fit", "Moments", "fit", "lstsq"],
+    "teaching.generation": ["generate"],
+    "teaching.grading": ["grade"],
     "teaching.key.answer_key": ["AnswerKey", "answer_key"],
 }
 

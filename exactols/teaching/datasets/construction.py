@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import count
+from typing import TypeVar
 
 from exactols.arithmetic.distributions import t_quantile
 from exactols.arithmetic.rounding import round_places
@@ -16,23 +18,32 @@ from exactols.teaching.datasets.recipe import Recipe
 from exactols.teaching.datasets.response import draw_response
 from exactols.teaching.datasets.slopes import Axis, axes
 
+T = TypeVar("T")
+
 Rows = tuple[tuple[str, ...], ...]
 """The cells as they are printed, with the response first in each row."""
 
+Design = tuple[list[Axis], list[Vector]]
+
+_USES_OF_A_RARE_DESIGN = 8
+
 # Work is counted in cells drawn, since a clock would not give the same exam everywhere.
-_EFFORT = 120_000
-_RESPONSE_EFFORT = 60
-_SCREENING_EFFORT = 700
+_EFFORT = 250_000
+_RESPONSE_EFFORT = 120
+_SCREENING_EFFORT = 1_500
 _EFFORT_BEFORE_REUSE = 4_000
 
 
 def data_sets(
-    recipe: Recipe, seed: int, level: Fraction, accepts: Callable[[Rows], bool]
-) -> Iterator[Rows]:
-    """Yield accepted data sets, no two with the same rows. Raise when the next cannot be found."""
+    recipe: Recipe, seed: int, level: Fraction, admit: Callable[[int, Rows], T | None]
+) -> Iterator[T]:
+    """Yield what `admit` makes of each numbered data set, trying again when it returns None.
+
+    No two have the same rows. When the next cannot be found, the error names the constraint.
+    """
     builder = _Builder(recipe, level)
     for number in count(1):
-        yield builder.next(Chance(f"{seed}/{number}"), accepts)
+        yield builder.next(Chance(f"{seed}/{number}"), partial(admit, number))
 
 
 class _Builder:
@@ -41,14 +52,19 @@ class _Builder:
         self._axes = [axes(recipe, predictor) for predictor in recipe.independent]
         self._critical_t = Fraction(round_places(t_quantile(level, recipe.df), 12) or 1, 10**12)
         self._seen: set[Rows] = set()
-        self._designs: list[tuple[list[Axis], list[Vector]]] = []
+        self._designs: list[Design] = []
 
-    def next(self, chance: Chance, accepts: Callable[[Rows], bool]) -> Rows:
+    def next(self, chance: Chance, admit: Callable[[Rows], T | None]) -> T:
         effort, met = 0, set()
+        pending: list[Design] = []
+        uses = _USES_OF_A_RARE_DESIGN if self._recipe.rational_se else 1
         while effort < _EFFORT:
             effort += self._recipe.rows * len(self._recipe.variables)
             try:
-                design = self._design(chance, is_scarce=effort > _EFFORT_BEFORE_REUSE)
+                if not pending:
+                    is_scarce = effort > _EFFORT_BEFORE_REUSE
+                    pending = [self._design(chance, is_scarce=is_scarce)] * uses
+                design = pending.pop()
                 effort += _RESPONSE_EFFORT
                 rows = self._rows(*design, chance)
             except Blocked as blocked:
@@ -56,10 +72,10 @@ class _Builder:
                 continue
             if (unordered := tuple(sorted(rows))) in self._seen:
                 met.add(Obstacle.REPEAT)
-            elif accepts(rows):
+            elif (admitted := admit(rows)) is not None:
                 self._seen.add(unordered)
                 self._designs.append(design)
-                return rows
+                return admitted
             else:
                 met.add(Obstacle.MISTAKES)
                 effort += _SCREENING_EFFORT
@@ -72,7 +88,7 @@ class _Builder:
         start = f"After {len(self._seen):,} variants, no more" if self._seen else "No"
         return OptionError(f"{start} data were found with {obstacle.value}.")
 
-    def _design(self, chance: Chance, *, is_scarce: bool) -> tuple[list[Axis], list[Vector]]:
+    def _design(self, chance: Chance, *, is_scarce: bool) -> Design:
         """Return new predictors or, when suitable ones are rare, some that have served before."""
         if is_scarce and self._designs and chance.between(0, 1):
             return chance.choice(self._designs)

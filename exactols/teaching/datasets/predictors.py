@@ -13,6 +13,7 @@ from exactols.teaching.datasets.obstacles import Blocked, Obstacle
 from exactols.teaching.datasets.recipe import Recipe
 
 _TRIES = 12
+_ROTATED_LEVELS = 12  # Wider columns seldom give a small class.
 _MEANS_TRIED = 500
 _LARGEST_CLASS = 3_000
 """Rational errors need SSE to be a square times a whole number, which must be small to be hit."""
@@ -21,7 +22,8 @@ _LARGEST_CLASS = 3_000
 def draw_columns(recipe: Recipe, levels: Sequence[range], chance: Chance) -> list[Vector]:
     """Return independent columns, each within its levels."""
     if recipe.rational_se and recipe.design == "correlated" and len(levels) > 1:
-        shapes = _rotations(recipe.rows, len(levels), min(map(len, levels)) - 1, chance)
+        width = min(*map(len, levels), _ROTATED_LEVELS) - 1
+        shapes = _rotations(recipe.rows, len(levels), width, chance)
     else:
         shapes = _one_by_one(recipe, levels, chance)
     shifts = [

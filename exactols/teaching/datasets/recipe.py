@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from exactols import limits
 from exactols.arithmetic.text import decimal_text, exact_fraction, fraction_text
 from exactols.errors import DataError, LimitError, OptionError, did_you_mean
+from exactols.regression.moments import INTERCEPT
 from exactols.tables.grammar import is_number
 from exactols.tables.names import listed, tidy_name
 
 T = TypeVar("T")
 
-INTERCEPT = "Intercept"
 DESIGNS = ("correlated", "orthogonal", "singular")
 HUNDREDTH = Fraction(1, 100)
 

@@ -8,11 +8,12 @@ from fractions import Fraction
 from math import ceil, floor, isqrt
 
 from exactols.arithmetic.text import to_fraction
+from exactols.regression.moments import INTERCEPT
 from exactols.teaching.datasets.chance import Chance
 from exactols.teaching.datasets.lattice import Lattice, Vector, added, dot, nearest
 from exactols.teaching.datasets.obstacles import Blocked, Obstacle
 from exactols.teaching.datasets.predictors import gram, is_square, square_class
-from exactols.teaching.datasets.recipe import INTERCEPT, Range, Recipe
+from exactols.teaching.datasets.recipe import Range, Recipe
 
 _USUAL_R_SQUARED = Range(Fraction(1, 2), Fraction(97, 100))
 _ANY_R_SQUARED = Range(Fraction(1, 200), Fraction(9_999, 10_000))

@@ -1,0 +1,92 @@
+"""exactols generate"""
+
+from typing import Any
+
+import click
+
+from exactols.cli.options import format_option, given, note, pairs, print_document, print_json
+from exactols.reports.document import code, document, paragraph, table
+from exactols.reports.notation import counted
+from exactols.teaching.datasets.recipe import DESIGNS
+from exactols.teaching.generation import DOCUMENTS, MASTER_TABLE, QUIZZES, generate
+
+
+def _by_name(name: str, metavar: str, help: str) -> Any:
+    return click.option(name, metavar=metavar, multiple=True, callback=pairs, help=help)
+
+
+def _coef(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> object:
+    is_for_all = len(texts) == 1 and "=" not in texts[0]
+    return texts[0] if is_for_all else pairs(context, option, texts)
+
+
+@click.command("generate")
+@click.option("-o", "--output", metavar="FOLDER", required=True, help="Where to write the exam.")
+@click.option("--force", is_flag=True, help="Replace an earlier exam there. Other files are kept.")
+@click.option("--count", type=int, metavar="M", help="Variants.  [default: 1]")
+@click.option("--seed", type=int, metavar="S", help="Fixes the exam.  [default: at random]")
+@click.option("--rows", type=int, metavar="N", help="Rows.  [default: 4, and 2 a predictor]")
+@click.option("--predictors", type=int, metavar="K", help="Predictors.  [default: 1]")
+@click.option("--names", metavar="Y,X,...", help="The response's name, then the predictors'.")
+@_by_name("--unit", "COLUMN=UNIT", "A column's unit: x=kg.")
+@_by_name("--range", "COLUMN=LOW:HIGH", "Where a column's values lie: x=10:40.")
+@_by_name("--step", "COLUMN=STEP", "What a column's values are multiples of: y=1.")
+@click.option(
+    "--coef",
+    metavar="[TERM=]LOW:HIGH",
+    multiple=True,
+    callback=_coef,
+    help="A range or a value for a coefficient, or for every slope.",
+)
+@click.option("--r-squared", metavar="LOW:HIGH", help="A range for R².  [default: 0.5:0.97]")
+@click.option("--significant", metavar="X", multiple=True, help="A slope whose t test rejects.")
+@click.option("--insignificant", metavar="X", multiple=True, help="One whose t test does not.")
+@click.option("--design", type=click.Choice(DESIGNS), help="[default: correlated]")
+@click.option(
+    "--rational-se",
+    type=click.Choice(["all", "slopes"]),
+    is_flag=False,
+    flag_value="all",
+    help="Make standard errors rational: all of them (the default), or the slopes'.",
+)
+@click.option("--rational-sigma", is_flag=True, help="Make the residual standard error rational.")
+@click.option("--title", metavar="TEXT", help="The heading of each sheet.")
+@click.option("--story", metavar="TEXT", help="What the data are about.")
+@click.option("--ask", metavar="KEY", multiple=True, help="A question: coef, sse, ci_lower[x].")
+@click.option("--places", type=int, metavar="N", help="Decimal places of answers.  [default: 3]")
+@click.option("--level", metavar="P", help="The confidence level.  [default: 0.95]")
+@click.option("--partial-credit", type=int, metavar="PERCENT", help="For a slip.  [default: 50]")
+@click.option("--documents", type=click.Choice(DOCUMENTS), help="Sheets and keys.  [default: md]")
+@click.option("--sections", metavar="NAMES", help="The sections of each key, as for `key`.")
+@click.option("--quiz", type=click.Choice(QUIZZES), multiple=True, help="Also write this quiz.")
+@format_option("text", "json")
+def command(output: str, format: str, **options: Any) -> None:
+    """Write exam variants with tidy answers: data, question sheets, keys and a quiz.
+
+    Options that name a column or a term can be repeated, as can --ask and --quiz.
+
+    \b
+    Example:
+      exactols generate --rows 6 --predictors 1 --count 200 --seed 7 -o exam --quiz moodle
+    """
+    if options["rational_se"] == "all":
+        options["rational_se"] = True
+    exam = generate(output, **given(options))
+    keys = list(map(str, exam.paper.questions))
+    if format == "json":
+        made = {"folder": output, "count": len(exam.variants), "seed": exam.seed}
+        print_json(
+            {**made, "formula": exam.paper.formula, "questions": keys, "notes": list(exam.notes)}
+        )
+    else:
+        wrote = (
+            f"Wrote {counted(len(exam.variants), 'variant')} to {output}, with seed {exam.seed}."
+        )
+        rows = (
+            [f"Q{number}", code(str(question)), exam.paper.wording(question)]
+            for number, question in enumerate(exam.paper.questions, 1)
+        )
+        answers = f" The answers are in {MASTER_TABLE}."
+        print_document(document(paragraph(wrote, answers), table([], rows, align="l")))
+    for text in exam.notes:
+        note(text)

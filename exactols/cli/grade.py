@@ -1,0 +1,58 @@
+"""exactols grade"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from exactols.cli.options import (
+    check_distinct,
+    format_option,
+    given,
+    note,
+    print_document,
+    print_json,
+)
+from exactols.errors import OptionError
+from exactols.teaching.grading import grade
+from exactols.teaching.manifest import MANIFEST, read_manifest
+
+
+@click.command("grade")
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("answers")
+@click.option("-o", "--output", metavar="FILE.csv", help="Also write the marks for a spreadsheet.")
+@format_option()
+@click.option("--encoding", metavar="NAME", help="The text encoding.  [default: utf-8]")
+@click.option("--delimiter", metavar="CHAR", help="A character, or tab or space.")
+@click.option(
+    "--decimal", metavar="MARK", help='The decimal mark of the likes of 1,234: "." or ",".'
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--skip", type=int, metavar="N", help="Lines above the header.")
+@click.option("--last-row", type=int, metavar="N", help="The last student's row.")
+def command(folder: Path, answers: str, output: str | None, format: str, **reading: Any) -> None:
+    """Mark students' answers to a generated exam, and name their likely mistakes.
+
+    ANSWERS has a row for each student, a column `variant`, and a column for each question, headed
+    Q1, Q2 and so on, or coef[x], sse and so on. Other columns, such as names, are carried over.
+    An answer that cannot be read is left for you to review.
+
+    \b
+    Example:
+      exactols grade exam answers.csv -o marks.csv
+    """
+    if output is not None:
+        if Path(output).suffix.lower() != ".csv":
+            raise OptionError(f"Cannot write {output}: its name must end in .csv.")
+        _, files = read_manifest(folder)
+        check_distinct([answers, *(str(folder / name) for name in (MANIFEST, *files))], [output])
+    marks = grade(folder, answers, **given(reading))
+    if output is not None:
+        marks.save(output)
+    if format == "json":
+        print_json(marks.to_json())
+    else:
+        print_document(marks.document(), format)
+    for text in marks.notes:
+        note(text)

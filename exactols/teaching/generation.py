@@ -1,0 +1,130 @@
+"""From nothing to a folder of variants, with their keys and a quiz."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from inspect import signature
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from exactols import limits
+from exactols.errors import OptionError, did_you_mean
+from exactols.files import PathLike
+from exactols.regression.options import parse_level
+from exactols.reports.output import files as document_files
+from exactols.teaching import sheets
+from exactols.teaching.datasets.construction import data_sets
+from exactols.teaching.datasets.recipe import by_name, read_recipe, several, whole
+from exactols.teaching.exam import Exam, Paper
+from exactols.teaching.folder import File, replaceable, write_folder
+from exactols.teaching.questions import read_questions, usual_questions
+from exactols.teaching.quizzes.canvas import canvas_zip
+from exactols.teaching.quizzes.moodle import moodle_xml
+from exactols.teaching.screening import Screen
+from exactols.teaching.spreadsheet import csv_text
+
+DOCUMENTS = ("md", "html", "tex", "pdf")
+QUIZZES = ("moodle", "canvas")
+MASTER_TABLE = "master.csv"
+
+_SEEDS = 10**9
+_LARGEST_SEED = 2**128
+
+
+def generate(
+    output: PathLike | None = None,
+    *,
+    count: int = 1,
+    seed: int | None = None,
+    title: str = "Least squares",
+    story: str = "",
+    unit: Mapping[str, str] | None = None,
+    ask: str | Iterable[str] = (),
+    places: int = 3,
+    level: object = "0.95",
+    partial_credit: int = 50,
+    documents: str = "md",
+    sections: str | Iterable[str] = (),
+    quiz: str | Iterable[str] = (),
+    force: bool = False,
+    **data: Any,
+) -> Exam:
+    """Make an exam whose variants can be worked by hand, and write it if a folder is given.
+
+    >>> exam = generate(rows=5, count=30, seed=1, coef={"x": "1.2"})
+    >>> exam.variants[29].fit.coef["x"]
+    Fraction(6, 5)
+
+    Args:
+        output: The folder for the data, question sheets, keys, master table and quizzes.
+        count: The number of variants.
+        seed: The same seed and options give the same exam. By default it is drawn at random.
+        title: The heading of every sheet.
+        story: What the data are about.
+        unit: The unit of each column that has one, such as {"x": "kg"}.
+        ask: The questions, such as ["coef", "sse", "ci_lower[x]"].
+        places: The decimal places to which students are to round.
+        level: The confidence level of intervals, and of `significant`.
+        partial_credit: The percentage of a mark that a slip earns.
+        documents: The format of sheets and keys: "md", "html", "tex" or "pdf".
+        sections: The sections of each key; by default, those that the questions need.
+        quiz: "moodle", "canvas" or a list of both.
+        force: Replace an earlier exam in the folder.
+        data: What the data are to be like: `rows`, `predictors`, `names`, `design`, `range`,
+            `step`, `coef`, `r_squared`, `significant`, `insignificant`, `rational_se` and
+            `rational_sigma`.
+    """
+    known = signature(read_recipe).parameters
+    for name in data.keys() - known:
+        hint = did_you_mean(name, [*known, *signature(generate).parameters])
+        raise OptionError(f"There is no option `{name}`.{hint}")
+    recipe = read_recipe(**data)
+    names = tuple(variable.name for variable in recipe.variables)
+    whole("count", count, 1, limits.EXAM_VARIANTS)
+    quizzes = [_one_of("quiz", name, QUIZZES) for name in several("quiz", quiz)]
+    extension = _one_of("documents", documents, DOCUMENTS)
+    paper = Paper(
+        title=" ".join(str(title).split()),
+        story=str(story).strip(),
+        names=names,
+        units=by_name("unit", unit, names, lambda _, label: str(label)),
+        questions=tuple(read_questions(several("ask", ask), recipe) or usual_questions(recipe)),
+        places=whole("places", places, 0, limits.EXAM_PLACES),
+        level=parse_level(level),
+        partial_credit=whole("partial_credit", partial_credit, 0, 100),
+    )
+    seed = secrets.randbelow(_SEEDS) if seed is None else whole("seed", seed, 0, _LARGEST_SEED)
+    if output is not None:
+        replaceable(Path(output), force=force)  # Refuse now, and not after the work.
+    screen = Screen(paper)
+    variants = tuple(islice(data_sets(recipe, seed, paper.level, screen.admit), count))
+    exam = Exam(paper, seed, variants, screen.notes)
+    if output is not None:
+        files = _files(exam, extension, several("sections", sections), quizzes)
+        write_folder(Path(output), exam, files, force=force)
+    return exam
+
+
+def _one_of(option: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise OptionError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def _files(
+    exam: Exam, extension: str, sections: Sequence[str], quizzes: Sequence[str]
+) -> Iterator[File]:
+    solutions = []
+    for variant in exam.variants:
+        solution = sheets.working(variant, sections)
+        solutions += [solution] * ("moodle" in quizzes)
+        yield f"{variant.name}.csv", csv_text([exam.paper.names, *variant.rows])
+        pages = {"questions": sheets.question_sheet(variant), "key": sheets.key(variant, solution)}
+        for kind, page in pages.items():
+            for path, content in document_files(page, f"{variant.name}-{kind}.{extension}").items():
+                yield path.name, content
+    yield MASTER_TABLE, csv_text(sheets.master_table(exam))
+    if "moodle" in quizzes:
+        yield "moodle.xml", moodle_xml(exam, solutions)
+    if "canvas" in quizzes:
+        yield "canvas.zip", canvas_zip(exam)

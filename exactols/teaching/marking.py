@@ -1,0 +1,107 @@
+"""The marking scheme of one question, which the quizzes and the grader share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exactols.arithmetic.numbers import Number
+from exactols.claims.causes import CODES, Cause, Route, wrong_routes
+from exactols.claims.figures import is_finite_number
+from exactols.claims.keys import Key
+from exactols.claims.relations import ancestors
+from exactols.teaching.carrying import carried
+from exactols.teaching.exam import Paper, Variant, rounded
+from exactols.teaching.questions import claim_text
+
+FULL = 100
+
+ROUNDING = {"rounded-intermediate", "truncated", "double-rounding", "too-few-places"}
+_SLIPS = {*ROUNDING, "sign", "scale", "transposed-digits", "degrees-of-freedom", "distribution"}
+"""The method was right, so these earn partial credit."""
+
+_SIGNED = {"coef", "t"}
+_TABLE_PLACES = (3, 2)
+_T_CRITICAL = Key("t_critical")
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Band:
+    """The answers that round to `centre`, ties included."""
+
+    centre: Fraction
+    tolerance: Fraction
+    credit: int
+    """A percentage."""
+
+    feedback: str
+    codes: tuple[str, ...] = ()
+
+    def __contains__(self, answer: Number) -> bool:
+        return bool(self.centre - self.tolerance <= answer <= self.centre + self.tolerance)
+
+
+def bands(variant: Variant, question: Key) -> list[Band]:
+    """Return the answers that are recognised, with the best first."""
+    right = right_bands(variant, question)
+    places, taken = variant.paper.places_of(question), {band.centre for band in right}
+    mistakes: dict[Fraction, list[Cause]] = {}
+    negated = [Route("sign", CODES["sign"], -variant.answers[question])] * (
+        question.name in _SIGNED
+    )
+    others = routes(variant, question, rounding=True)
+    for route in (*negated, *too_few_places(variant, question), *others):
+        if (centre := rounded(route.value, places)) not in taken:
+            mistakes.setdefault(centre, []).append(Cause(route.code, route.text))
+    wrong = (
+        Band(centre, right[0].tolerance, *diagnosis(variant.paper, causes))
+        for centre, causes in mistakes.items()
+    )
+    return right + sorted(wrong, key=lambda band: -band.credit)
+
+
+def right_bands(variant: Variant, question: Key) -> list[Band]:
+    """Return what earns the full mark. The first band holds the exact answer."""
+    exact, places = variant.answers[question], variant.paper.places_of(question)
+    tolerance, nearest = Fraction(1, 2 * 10**places), variant.rounded[question]
+    feedback = {nearest: "Right."}
+    if isinstance(exact, Fraction) and abs(exact - nearest) == tolerance:
+        feedback[2 * exact - nearest] = "Right."  # A tie may be rounded either way.
+    for how, value in _honest_values(variant, question):
+        feedback.setdefault(rounded(value, places), f"Right, {how}.")
+    return [Band(centre, tolerance, FULL, text) for centre, text in feedback.items()]
+
+
+def routes(variant: Variant, question: Key, *, rounding: bool) -> Iterator[Route]:
+    found = wrong_routes(variant.fit, claim_text(question), rounding=rounding)
+    return (route for route in found if is_finite_number(route.value))
+
+
+def diagnosis(paper: Paper, causes: Sequence[Cause]) -> tuple[int, str, tuple[str, ...]]:
+    """Return the credit, feedback and codes. A match can be chance, so the student has the doubt."""
+    codes = tuple(dict.fromkeys(cause.code for cause in causes))
+    texts = list(dict.fromkeys(cause.text.rstrip(".") for cause in causes))[:_MOST_NAMED]
+    credit = paper.partial_credit if _SLIPS.intersection(codes) else 0
+    return credit, f"Consistent with this mistake: {'; or '.join(texts)}.", codes
+
+
+def _honest_values(variant: Variant, question: Key) -> Iterator[tuple[str, Number]]:
+    """Yield the answer as worked from a printed t table, from earlier rounded answers, or both."""
+    paper, values = variant.paper, variant.values
+    before = paper.questions[: paper.questions.index(question)]
+    earlier = {key: variant.rounded[key] for key in before if key in variant.inexact}
+    tables = []
+    if _T_CRITICAL in ancestors(question, values.outlines):
+        tables = [{_T_CRITICAL: rounded(values(_T_CRITICAL), places)} for places in _TABLE_PLACES]
+    ways = [("with t from a table", table) for table in tables]
+    ways += [("from your earlier answers as rounded", earlier | table) for table in ({}, *tables)]
+    for how, given in ways:
+        yield from ((how, worked.value) for worked in carried(values, question, given))
+
+
+def too_few_places(variant: Variant, question: Key) -> Iterator[Route]:
+    """Yield the answer rounded too far: no fault in a book, but one where the places are set."""
+    exact = variant.answers[question]
+    for fewer in range(1, variant.paper.places_of(question)):
+        if abs(value := rounded(exact, fewer)) * 10**fewer >= 10:  # Two digits, or it is a guess.
+            yield Route("too-few-places", "it was rounded to fewer places than asked for", value)

@@ -1,0 +1,1 @@
+"""An exam as a file that a learning platform imports."""

@@ -1,0 +1,187 @@
+"""A Canvas quiz in QTI 1.2: for each question, a group from which one variant is drawn.
+
+Canvas counts every listed range as right, so mistakes cannot have their own ranges. They are
+named in the comment on a wrong answer instead.
+"""
+
+import io
+from hashlib import sha256
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile, ZipInfo
+
+from exactols.arithmetic.text import decimal_text
+from exactols.claims.keys import Key
+from exactols.reports.document import BlocksLike, bullets, document, message, paragraph
+from exactols.reports.formats import html
+from exactols.reports.formats.characters import visible
+from exactols.teaching import sheets
+from exactols.teaching.exam import Exam, Variant
+from exactols.teaching.manifest import manifest_text
+from exactols.teaching.marking import ROUNDING, Band, bands
+from exactols.teaching.quizzes.elements import element, xml_text
+
+_MOST_PLACES = 3
+"""Classic Quizzes keeps four decimal places, and the end of a range has one more than an answer."""
+
+_RESPONSE = "response1"
+_UNIX = 3
+
+
+def canvas_zip(exam: Exam) -> bytes:
+    # Canvas overwrites a quiz that has the same identifier, so each exam has its own.
+    ident = "exactols_" + sha256(manifest_text(exam, {}).encode()).hexdigest()[:16]
+    quiz, settings = f"{ident}/{ident}.xml", f"{ident}/assessment_meta.xml"
+    members = {
+        "imsmanifest.xml": _package(ident, quiz, settings),
+        quiz: _quiz(exam, ident),
+        settings: _settings(exam, ident),
+    }
+    buffer = io.BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for name, root in members.items():
+            # No date, no host system and no compression, whose bytes depend on the zlib build.
+            member = ZipInfo(name)
+            member.create_system, member.external_attr = _UNIX, 0o100644 << 16
+            archive.writestr(member, xml_text(root))
+    return buffer.getvalue()
+
+
+def _package(ident: str, quiz: str, settings: str) -> Element:
+    resources = (
+        element(
+            "resource",
+            element("file", href=quiz),
+            element("dependency", identifierref=f"{ident}_settings"),
+            identifier=ident,
+            type="imsqti_xmlv1p2",
+        ),
+        element(
+            "resource",
+            element("file", href=settings),
+            identifier=f"{ident}_settings",
+            type="associatedcontent/imscc_xmlv1p1/learning-application-resource",
+            href=settings,
+        ),
+    )
+    return element(
+        "manifest",
+        element("metadata", element("schema", "IMS Content"), element("schemaversion", "1.1.3")),
+        element("organizations"),
+        element("resources", *resources),
+        identifier=f"{ident}_package",
+        xmlns="http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1",
+    )
+
+
+def _settings(exam: Exam, ident: str) -> Element:
+    return element(
+        "quiz",
+        element("title", visible(exam.paper.title)),
+        element("description", _html(paragraph("Each question has its own data."))),
+        element("quiz_type", "assignment"),
+        element("points_possible", str(len(exam.paper.questions))),
+        element("allowed_attempts", "1"),
+        element("available", "false"),
+        identifier=ident,
+        xmlns="http://canvas.instructure.com/xsd/cccv1p0",
+    )
+
+
+def _quiz(exam: Exam, ident: str) -> Element:
+    groups = (
+        _group(exam, question, f"{ident}_q{number}", f"Question {number}")
+        for number, question in enumerate(exam.paper.questions, 1)
+    )
+    section = element("section", *groups, ident="root_section")
+    return element(
+        "questestinterop",
+        element("assessment", section, ident=ident, title=visible(exam.paper.title)),
+        xmlns="http://www.imsglobal.org/xsd/ims_qtiasiv1p2",
+    )
+
+
+def _group(exam: Exam, question: Key, ident: str, title: str) -> Element:
+    points = element("selection_extension", element("points_per_item", "1"))
+    selection = element("selection", element("selection_number", "1"), points)
+    items = (
+        _item(variant, question, f"{ident}_v{variant.number}", f"{title}, variant {variant.number}")
+        for variant in exam.variants
+    )
+    ordering = element("selection_ordering", selection)
+    return element("section", ordering, *items, ident=ident, title=title)
+
+
+def _item(variant: Variant, question: Key, ident: str, title: str) -> Element:
+    paper = variant.paper
+    scale = 10 ** max(0, paper.places_of(question) - _MOST_PLACES)
+    rule = sheets.rounding_rule(paper)
+    if scale > 1:
+        rule = f"Multiply your answer by {scale:,}, then round it to {_MOST_PLACES} decimal places."
+    found = bands(variant, question)
+    right = [band for band in found if not band.codes]
+    fields = {"question_type": "numerical_question", "points_possible": "1"}
+    metadata = (
+        element("qtimetadatafield", element("fieldlabel", label), element("fieldentry", entry))
+        for label, entry in fields.items()
+    )
+    blank = element("render_fib", element("response_label", ident="answer1"), fibtype="Decimal")
+    score = element("decvar", maxvalue="100", minvalue="0", varname="SCORE", vartype="Decimal")
+    return element(
+        "item",
+        element("itemmetadata", element("qtimetadata", *metadata)),
+        element(
+            "presentation",
+            _material(
+                sheets.setting(variant), paragraph(sheets.prompt(variant, question), " ", rule)
+            ),
+            element("response_str", blank, ident=_RESPONSE, rcardinality="Single"),
+        ),
+        element(
+            "resprocessing",
+            element("outcomes", score),
+            *(_accepted(band, scale) for band in right),
+            _otherwise("general_incorrect_fb"),
+        ),
+        element(
+            "itemfeedback",
+            element("flow_mat", _material(_comment(variant, question, found))),
+            ident="general_incorrect_fb",
+        ),
+        ident=ident,
+        title=title,
+    )
+
+
+def _accepted(band: Band, scale: int) -> Element:
+    ends = {"vargte": band.centre - band.tolerance, "varlte": band.centre + band.tolerance}
+    tests = (
+        element(tag, str(decimal_text(end * scale)), respident=_RESPONSE)
+        for tag, end in ends.items()
+    )
+    score = element("setvar", "100", action="Set", varname="SCORE")
+    return element("respcondition", element("conditionvar", *tests), score, **{"continue": "No"})
+
+
+def _otherwise(feedback: str) -> Element:
+    return element(
+        "respcondition",
+        element("conditionvar", element("other")),
+        element("displayfeedback", feedbacktype="Response", linkrefid=feedback),
+        **{"continue": "Yes"},
+    )
+
+
+def _comment(variant: Variant, question: Key, found: list[Band]) -> BlocksLike:
+    mistakes = (band for band in found if not ROUNDING.issuperset(band.codes))
+    return (
+        paragraph("Answer: ", sheets.shown_answer(variant, question), "."),
+        bullets([f"{decimal_text(band.centre)}: ", message(band.feedback)] for band in mistakes),
+    )
+
+
+def _material(*blocks: BlocksLike) -> Element:
+    return element("material", element("mattext", _html(*blocks), texttype="text/html"))
+
+
+def _html(*blocks: BlocksLike) -> str:
+    return html.fragment(document(*blocks))

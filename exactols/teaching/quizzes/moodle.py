@@ -1,0 +1,66 @@
+"""Moodle XML: a category of cloze questions, one for each variant."""
+
+from collections.abc import Iterable
+from html import escape
+from xml.etree.ElementTree import Element
+
+from exactols.arithmetic.text import decimal_text
+from exactols.claims.keys import Key
+from exactols.reports.document import Document, document, message, paragraph
+from exactols.reports.formats import html
+from exactols.reports.formats.characters import visible
+from exactols.teaching import sheets
+from exactols.teaching.exam import Exam, Variant
+from exactols.teaching.marking import FULL, Band, bands
+from exactols.teaching.quizzes.elements import element, xml_text
+
+_CLOZE_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "{}~\\"}
+
+
+def moodle_xml(exam: Exam, solutions: Iterable[Document]) -> str:
+    """Return the quiz, with each variant's worked solution as its general feedback."""
+    title = visible(exam.paper.title)
+    path = "$course$/" + title.replace("/", "//")
+    category = element("question", element("category", element("text", path)), type="category")
+    # Moodle lists questions by name, so the numbers are padded to keep them in order.
+    width = max(3, len(str(len(exam.variants))))
+    questions = (
+        _question(f"{title} {variant.number:0{width}}", variant, solution)
+        for variant, solution in zip(exam.variants, solutions, strict=True)
+    )
+    return xml_text(element("quiz", category, *questions))
+
+
+def _question(name: str, variant: Variant, solution: Document) -> Element:
+    paper = variant.paper
+    given = document(sheets.setting(variant), paragraph(sheets.rounding_rule(paper)))
+    parts = "\n".join(f"<li>{_part(variant, question)}</li>" for question in paper.questions)
+    return element(
+        "question",
+        element("name", element("text", name)),
+        _html("questiontext", f"{_inert(html.fragment(given))}\n<ol>\n{parts}\n</ol>"),
+        _html("generalfeedback", html.fragment(solution)),
+        type="cloze",
+    )
+
+
+def _part(variant: Variant, question: Key) -> str:
+    prompt = _inert(html.fragment(document(paragraph(sheets.prompt(variant, question)))))
+    alternatives = "~".join(map(_alternative, bands(variant, question)))
+    return f"{prompt}<p>{{1:NUMERICAL:{alternatives}}}</p>"
+
+
+def _alternative(band: Band) -> str:
+    weight = "=" if band.credit == FULL else f"%{band.credit}%"
+    # Moodle decodes the entities of feedback once, and then shows what is left as HTML.
+    feedback = _inert(escape(_inert(html.inline(message(band.feedback)))))
+    return f"{weight}{decimal_text(band.centre)}:{decimal_text(band.tolerance)}#{feedback}"
+
+
+def _inert(markup: str) -> str:
+    """Return HTML in which nothing can start, split or end an answer field."""
+    return markup.translate(_CLOZE_SIGNS)
+
+
+def _html(tag: str, markup: str) -> Element:
+    return element(tag, element("text", markup), format="html")

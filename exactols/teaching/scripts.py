@@ -1,0 +1,104 @@
+"""The students' answers: one row for each student, and one column for each question.
+
+Each cell is read on its own, since students write numbers in different ways and one slip of the
+pen must not hold up the class.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from exactols.arithmetic.numbers import Number
+from exactols.claims.figures import Figure, is_finite_number, parse_figure
+from exactols.claims.keys import Key
+from exactols.design.nodes import quote
+from exactols.errors import DataError
+from exactols.tables.grammar import Text, classify
+from exactols.tables.source import Source
+from exactols.teaching.exam import Exam
+
+_VARIANT = re.compile(r"(?:variant|v)?[-_ ]?0*([0-9]{1,9})(?:[.,]0+)?", re.IGNORECASE)
+_COMMA_OR_THOUSANDS = re.compile(r"\D*[1-9][0-9]{0,2},[0-9]{3}\D*")
+
+
+@dataclass(frozen=True)
+class Script:
+    """One student's row, as typed."""
+
+    row: int
+    details: Mapping[str, str]
+    """The other columns, such as a name and a number."""
+
+    variant: str
+    answers: Mapping[Key, str]
+
+    @property
+    def variant_number(self) -> int | None:
+        found = _VARIANT.fullmatch(self.variant)
+        return int(found[1]) if found else None
+
+
+def read_scripts(source: Source, exam: Exam) -> list[Script]:
+    variants = source.resolve("variant")
+    headings = {
+        question: _heading(number, question, source.names)
+        for number, question in enumerate(exam.paper.questions, 1)
+    }
+    others = [name for name in source.names if name not in (variants, *headings.values())]
+    columns = source.texts()
+    if not columns[variants]:
+        raise DataError("The answers have a header, but no students under it.")
+    return [
+        Script(
+            position + 1,
+            {name: columns[name][position] for name in others},
+            variant,
+            {question: columns[name][position] for question, name in headings.items()},
+        )
+        for position, variant in enumerate(columns[variants])
+    ]
+
+
+def _heading(number: int, question: Key, names: Sequence[str]) -> str:
+    """Return a question's column. A missing one is an error, as it would zero the whole class."""
+    spellings = {_gist(str(question)), f"q{number}", f"question{number}", f"response{number}"}
+    found = [name for name in names if _gist(name) in spellings]
+    if len(found) > 1:
+        raise DataError(f"{quote(found[0])} and {quote(found[1])} both head question {number}.")
+    if not found:
+        raise DataError(
+            f"The answers have no column for question {number}. "
+            f"Head it `Q{number}` or {quote(str(question))}."
+        )
+    return found[0]
+
+
+def _gist(heading: str) -> str:
+    return re.sub(r"[\s`]", "", heading).casefold()
+
+
+def is_blank(cell: str) -> bool:
+    return classify(cell) in (Text.MISSING, Text.PLACEHOLDER)
+
+
+def read_answer(cell: str, right: Number, unit: str, decimal: str | None) -> Figure:
+    """Return what a student wrote, given the right answer and its unit, or raise the reason."""
+    text = cell.removeprefix("'")  # How a spreadsheet is told to leave 2/7 alone.
+    if classify(text) is Text.DATE:
+        raise DataError(f"{quote(cell)} is a date. A spreadsheet may have made it of a fraction.")
+    if decimal is None and _COMMA_OR_THOUSANDS.fullmatch(text):
+        # The two readings of 1,234 are a thousand times apart, so the answer's size decides.
+        small = parse_figure(text, ",")
+        decimal = "," if abs(right) < 30 * abs(small.value) else "."
+    try:
+        figure = parse_figure(text, decimal)
+    except DataError as error:
+        raise DataError(f"{quote(cell)} is not a number.") from error
+    if figure.relation != "=" or not is_finite_number(figure.value):
+        raise DataError(f"{quote(cell)} is not a single number.")
+    if figure.unit == "%":
+        return figure.rescaled(Fraction(1)) if unit in ("%", "pp") else figure
+    if figure.unit and _gist(figure.unit) != _gist(unit):
+        raise DataError(f"{quote(cell)} has more in it than a number and the answer's unit.")
+    return figure

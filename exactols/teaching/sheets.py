@@ -1,0 +1,135 @@
+"""What is printed for a variant: the question sheet, the key, and its line of the master table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from exactols.arithmetic.display import closed_form, exact_text, places
+from exactols.arithmetic.numbers import Number
+from exactols.arithmetic.text import decimal_text
+from exactols.claims.keys import Key
+from exactols.reports import maths, numbers
+from exactols.reports.document import (
+    BlocksLike,
+    ContentLike,
+    Document,
+    bullets,
+    document,
+    equation,
+    heading,
+    paragraph,
+    table,
+)
+from exactols.reports.maths import Numeral, row
+from exactols.reports.notation import counted, with_unit
+from exactols.teaching.exam import Exam, Paper, Variant
+from exactols.teaching.key import worked_solution
+from exactols.teaching.questions import TOPICS
+
+
+def title(variant: Variant) -> str:
+    return f"{variant.paper.title}: variant {variant.number}"
+
+
+def setting(variant: Variant) -> BlocksLike:
+    """Return the story, the data and the model: all that a student is given."""
+    paper = variant.paper
+    response, *predictors = map(maths.variable, paper.names)
+    slopes = (row(maths.sub("β", j), name) for j, name in enumerate(predictors, 1))
+    return (
+        [paragraph(" ".join(text.split())) for text in re.split(r"\n\s*\n", paper.story) if text],
+        table(
+            ["Row", *(with_unit(name, paper.units.get(name)) for name in paper.names)],
+            ([str(number), *map(Numeral, cells)] for number, cells in enumerate(variant.rows, 1)),
+            align="r",
+        ),
+        paragraph("Fit this model to the data by least squares:"),
+        equation(response, "=", maths.total(["β₀", *slopes, "ε"])),
+    )
+
+
+def rounding_rule(paper: Paper) -> str:
+    precision = counted(paper.places, "decimal place")
+    return f"Round your answers to {precision}, and keep full precision in your working."
+
+
+def prompt(variant: Variant, question: Key) -> str:
+    unit = variant.unit_of(question)
+    return f"Find {variant.paper.wording(question)}{f' (unit: {unit})' * bool(unit)}."
+
+
+def question_sheet(variant: Variant) -> Document:
+    paper = variant.paper
+    return document(
+        setting(variant),
+        paragraph(rounding_rule(paper), " An exact fraction is also accepted."),
+        bullets((prompt(variant, question) for question in paper.questions), numbered=True),
+        title=title(variant),
+    )
+
+
+def rounded_answer(variant: Variant, question: Key) -> str:
+    return places(variant.answers[question], variant.paper.places_of(question))
+
+
+def shown_answer(variant: Variant, question: Key) -> ContentLike:
+    """Return "1.2", "2/7 ≈ 0.286" or "≈ 0.017", with the unit."""
+    form = numbers.exact(variant.answers[question])
+    if form is None or question in variant.inexact:
+        form = row(form or "", "≈", Numeral(rounded_answer(variant, question)))
+    return numbers.with_unit(form, variant.unit_of(question))
+
+
+def usual_sections(variant: Variant) -> list[str]:
+    """Return the sections that work out what the exam asks."""
+    fit = variant.fit
+    method = "line" if len(fit.terms) == 2 else "equations rank" if fit.null_space else "equations"
+    later = max((TOPICS[question.name].sections for question in variant.paper.questions), key=len)
+    return f"{method} residuals {later}".split()
+
+
+def working(variant: Variant, sections: Sequence[str]) -> Document:
+    chosen = sections or usual_sections(variant)
+    places, point = variant.paper.places, _point(variant)
+    return worked_solution(variant.fit, sections=chosen, places=places, predict=point)
+
+
+def _point(variant: Variant) -> dict[str, Number] | None:
+    """Return the first point at which the exam asks for a prediction."""
+    for question in variant.paper.questions:
+        if question.name == "predict":
+            columns = variant.values(Key("predict.design_matrix", question.labels))
+            return {name: columns[name] for name in variant.paper.names[1:]}
+    return None
+
+
+def key(variant: Variant, solution: Document) -> Document:
+    paper = variant.paper
+    answers = (
+        [str(number), paper.wording(question), shown_answer(variant, question)]
+        for number, question in enumerate(paper.questions, 1)
+    )
+    return document(
+        setting(variant),
+        heading("Answers"),
+        table(["", "Question", "Answer"], answers, align="rl"),
+        solution.blocks,
+        title=f"{title(variant)}, key",
+    )
+
+
+def master_table(exam: Exam) -> Iterator[list[str]]:
+    """Yield every variant's answers: first as a student should round them, and then exactly."""
+    keys = list(map(str, exam.paper.questions))
+    yield ["variant", *keys, *(f"exact {key}" for key in keys)]
+    for variant in exam.variants:
+        yield [
+            str(variant.number),
+            *(rounded_answer(variant, question) for question in exam.paper.questions),
+            *(_exactly(value) for value in variant.answers.values()),
+        ]
+
+
+def _exactly(value: Number) -> str:
+    form = closed_form(value)
+    return (isinstance(form, Fraction) and decimal_text(form)) or exact_text(value) or ""
