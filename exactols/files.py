@@ -69,3 +69,12 @@ def _laid_out(value: object, newline: str) -> str:
 
 def _has_containers(items: Iterable[object]) -> bool:
     return not {dict, list}.isdisjoint(map(type, items))
+
+
+def check_distinct(inputs: Iterable[object], outputs: Iterable[PathLike | None]) -> None:
+    """Refuse to write over an input that is a path, or to write one file twice."""
+    taken = {os.path.realpath(path) for path in inputs if isinstance(path, str | os.PathLike)}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise OptionError(f"Cannot write {path}: this command also reads or writes that file.")
+        taken.add(os.path.realpath(path))

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,23 +50,31 @@ class Gram:
     def __len__(self) -> int:
         return len(self.matrix)
 
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        """Where each rational column stands in `rational_part`."""
+        return {position: place for place, position in enumerate(self.rational)}
+
     def is_rational(self, positions: Positions) -> bool:
-        return set(positions) <= set(self.rational)
+        return all(map(self._places.__contains__, positions))
 
     def block(self, rows: Positions, columns: Positions) -> Lazy:
         if self.rational_part is None or not self.is_rational([*rows, *columns]):
             return self.matrix[np.ix_(rows, columns)]
-        index = np.ix_(*(np.searchsorted(self.rational, each) for each in (rows, columns)))
-        return known(self.rational_part.exact()[index], bits=self.rational_part.bits)
+        across, down = ([self._places[j] for j in each] for each in (rows, columns))
+        entries = self.rational_part.exact().take(across, axis=0).take(down, axis=1)
+        return known(entries, bits=self.rational_part.bits)
 
     def entry(self, row: int, column: int) -> Lazy:
         return self.block([row], [column])[0, 0]
 
     def select(self, positions: Positions) -> "Gram":
         """Return the Gram matrix of these columns, in this order."""
-        rational = tuple(i for i, position in enumerate(positions) if position in self.rational)
+        rational = tuple(i for i, position in enumerate(positions) if position in self._places)
         kept = [positions[i] for i in rational]
         part = self.block(kept, kept) if kept else None
+        if part is not None and len(kept) == len(positions):
+            return Gram(part, rational, part)
         return Gram(self.block(positions, positions), rational, part)
 
     def _combine(self, other: "Gram", operation: Callable[[Lazy, Lazy], Lazy]) -> "Gram":

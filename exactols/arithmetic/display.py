@@ -6,11 +6,11 @@ from fractions import Fraction
 from flint import arb, fmpq
 
 from exactols.arithmetic.formatting import DEFAULT_DIGITS, places_text, significant_text
-from exactols.arithmetic.lazy import Kind
+from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.numbers import Number, Undefined, is_expression, lazy, surd_text
 from exactols.arithmetic.precision import QUICK, working
 from exactols.arithmetic.rounding import decide, endpoints
-from exactols.arithmetic.surds import Surd, ball_of, is_numeric
+from exactols.arithmetic.surds import Exact, Surd, ball_of, is_numeric
 from exactols.arithmetic.text import to_fraction
 from exactols.errors import UndecidedError
 
@@ -40,17 +40,34 @@ def places(value: Number, count: int) -> str:
     return str(value) if _is_infinite(value) else places_text(lazy(value), count)
 
 
-def _short_form(value: Number, max_length: float) -> tuple[fmpq | Surd, str] | None:
-    if isinstance(value, Undefined) or _is_infinite(value) or has_letters(value):
-        return None
-    node = lazy(value)
-    may_be_short = node.kind <= Kind.ROOT and node.bits <= max_length * _BITS_PER_CHARACTER
-    if not (node.is_cheap or may_be_short) or not is_numeric(exact := node.exact()):
+def _is_worth_working_out(value: Lazy, max_length: float) -> bool:
+    may_be_short = value.kind <= Kind.ROOT and value.bits <= max_length * _BITS_PER_CHARACTER
+    return value.is_cheap or may_be_short
+
+
+def _text_if_short(exact: Exact, max_length: float) -> str | None:
+    if not is_numeric(exact):
         return None
     if (exact.square if isinstance(exact, Surd) else exact).height_bits() > 4 * max_length:
         return None
     text = surd_text(exact) if isinstance(exact, Surd) else str(exact)
-    return (exact, text) if len(text) <= max_length else None
+    return text if len(text) <= max_length else None
+
+
+def _short_form(value: Number, max_length: float) -> tuple[fmpq | Surd, str] | None:
+    if isinstance(value, Undefined) or _is_infinite(value) or has_letters(value):
+        return None
+    if not _is_worth_working_out(node := lazy(value), max_length):
+        return None
+    text = _text_if_short(node.exact(), max_length)
+    return (node.exact(), text) if text else None
+
+
+def exact_texts(values: Lazy, max_length: float) -> list[str | None]:
+    """Do as `exact_text` does, for a whole vector of numbers."""
+    if not _is_worth_working_out(values, max_length):
+        return [None] * len(values)
+    return [_text_if_short(exact, max_length) for exact in values.exact()]
 
 
 def closed_form(value: Number, max_length: float = MAX_EXACT_LENGTH) -> Fraction | Surd | None:

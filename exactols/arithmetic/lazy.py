@@ -94,6 +94,8 @@ class Lazy:
 
     def at(self, precision: int) -> Value:
         """Return the value in balls of this precision, or exactly for `EXACT`."""
+        if precision in self._values:
+            return self._values[precision]
         pending = [self]  # No recursion: a user's sum of 10,000 results is 10,000 deep.
         while pending:
             node = pending[-1]
@@ -163,8 +165,10 @@ class Lazy:
     def __getitem__(self, index: Any) -> "Lazy":
         if type(index) is int and -len(self) <= index < len(self):
             shape = self.shape[1:]
-        else:
-            shape = np.broadcast_to(0, self.shape)[index].shape
+        else:  # Ask NumPy, of an array that takes no memory.
+            shape = np.ndarray(self.shape, np.int8, b"0", strides=[0] * len(self.shape))[
+                index
+            ].shape
         keeps_rows = type(index) is tuple and type(index[0]) is slice and index[0] == slice(None)
         return Lazy(operator.itemgetter(index), [self], shape, by_row=[0] * keeps_rows)
 

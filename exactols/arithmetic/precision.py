@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 from flint import ctx
@@ -27,8 +28,9 @@ def working(precision: int) -> Iterator[None]:
         yield
 
 
-def ladder(*, wanted_bits: int = 0, data_bits: int = 0) -> list[int]:
+@lru_cache(maxsize=1_024)
+def ladder(*, wanted_bits: int = 0, data_bits: int = 0) -> tuple[int, ...]:
     """List the precisions to try. The cap grows with the answer wanted and with long data."""
     useful = [step for step in _LADDER if step > wanted_bits] or [2 * wanted_bits]
     cap = max(CAP, 2 * wanted_bits, min(4 * data_bits, 16 * CAP))
-    return useful[: sum(step < cap for step in useful) + 1]
+    return tuple(useful[: sum(step < cap for step in useful) + 1])

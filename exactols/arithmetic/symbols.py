@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import fmpq, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx
 from sympy.polys.fields import FracField
 
 from exactols import limits
@@ -156,7 +156,7 @@ def factors(polynomial: Any) -> list[tuple[Any, int]]:
     FLINT finds them some hundred times sooner than SymPy.
     """
     ring = polynomial.ring
-    context = fmpz_mpoly_ctx.get(("letter", ring.ngens))
+    context = fmpq_mpoly_ctx.get(("letter", ring.ngens))
     content, irreducible = context.from_dict({m: int(c) for m, c in polynomial.items()}).factor()
 
     def expression(factor: Any) -> Any:

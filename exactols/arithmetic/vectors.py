@@ -10,7 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from exactols.arithmetic.display import has_letters, significant
+from exactols.arithmetic.display import (
+    MAX_EXACT_LENGTH,
+    exact_texts,
+    has_letters,
+    significant,
+    to_json,
+)
 from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.formatting import DEFAULT_DIGITS
@@ -91,6 +97,9 @@ class Vector:
             self._blocks[index] = self.lazy.rows(rows)
         return self._blocks[index]
 
+    def _all_blocks(self) -> Iterator[Lazy]:
+        return map(self._block, range(math.ceil(len(self) / _BLOCK_ROWS)))
+
     def row(self, row_number: int) -> Number:
         """Return the value for a row of the data, numbered from 1 as in messages and claims."""
         for position in np.flatnonzero(np.asarray(self._labels) == row_number):
@@ -140,8 +149,8 @@ class Vector:
             return np.fromiter(self, dtype=object, count=len(self))
         if len(self.gaps) == len(self):
             return self._with_gaps(np.empty(len(self))).astype(dtype)
-        blocks = map(self._block, range(math.ceil(len(self) / _BLOCK_ROWS)))
-        return self._with_gaps(np.concatenate(list(map(nearest_doubles, blocks)))).astype(dtype)
+        blocks = [nearest_doubles(block) for block in self._all_blocks()]
+        return self._with_gaps(np.concatenate(blocks)).astype(dtype)
 
     def _with_gaps(self, doubles: NDArray[np.float64]) -> NDArray[np.float64]:
         for position, gap in self.gaps.items():
@@ -164,6 +173,21 @@ class Vector:
         return [
             text if text and i not in self.gaps else _decimal(self[i], digits)
             for i, text in enumerate(texts)
+        ]
+
+    def to_json(
+        self, digits: int = DEFAULT_DIGITS, exact: bool = False
+    ) -> list[dict[str, str | None]]:
+        """Return the JSON object of every value."""
+        if self._quick_balls() is None:
+            return [to_json(value, digits, exact) for value in self]
+        max_length = math.inf if exact else MAX_EXACT_LENGTH
+        texts = (text for block in self._all_blocks() for text in exact_texts(block, max_length))
+        return [
+            {"exact": text, "decimal": decimal}
+            if decimal and i not in self.gaps
+            else to_json(self[i], digits, exact)
+            for i, (text, decimal) in enumerate(zip(texts, self.decimals(digits), strict=True))
         ]
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command is `command` in its own module, loaded only when it runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,8 @@ COMMANDS = ("fit", "verify", "check", "key", "generate", "grade", "audit")
 UNUSABLE_INPUT = 2
 INTERRUPTED = 130  # 128 plus the signal's number, as a shell reports it.
 PIPE_CLOSED = 141
+
+_OBJECTS_PER_COLLECTION = 50_000  # At the default of 700, collecting takes a fifth of a long run.
 
 
 class _Program(click.Group):
@@ -66,3 +69,4 @@ def main() -> None:
     Example:
       exactols fit "y ~ x + z" examples/fund.csv
     """
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)

@@ -13,7 +13,7 @@ import click
 import exactols
 from exactols.cli import options as shared
 from exactols.errors import OptionError
-from exactols.files import json_text, write_file
+from exactols.files import check_distinct, json_text, write_file
 from exactols.reports import canvas, output
 from exactols.reports.document import Document, document
 
@@ -161,7 +161,7 @@ def _check(request: _Request) -> None:
         raise OptionError("--plot-kind needs --plot FILE or --figure.")
     if request.save_moments and not request.save_moments.lower().endswith(".toml"):
         raise OptionError(f"Cannot write {request.save_moments}: its name must end in .toml.")
-    shared.check_distinct(
+    check_distinct(
         inputs=[request.data, request.holdout, *filter(_is_file, request.predict)],
         outputs=[request.output, request.plot, request.certificate, request.save_moments],
     )

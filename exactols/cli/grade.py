@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from exactols.cli.options import (
-    check_distinct,
     format_option,
     given,
     note,
@@ -14,6 +13,7 @@ from exactols.cli.options import (
     print_json,
 )
 from exactols.errors import OptionError
+from exactols.files import check_distinct
 from exactols.teaching.grading import grade
 from exactols.teaching.manifest import MANIFEST, read_manifest
 

@@ -50,7 +50,6 @@ def command(formula: str, data: str, output: str | None, format: str, **options:
     """
     if output and format != "text":
         raise OptionError("With -o the file's extension gives the format, so leave out --format.")
-    shared.check_distinct(inputs=[data], outputs=[output])
     if options["predict"] is not None:
         options["predict"] = shared.read_point(options["predict"])
     key = exactols.answer_key(formula, data, output=output, **shared.given(options))

@@ -136,15 +136,6 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def check_distinct(inputs: Iterable[str | None], outputs: Iterable[str | None]) -> None:
-    """Refuse to write over an input, or to write one file twice."""
-    taken = {os.path.realpath(path) for path in inputs if path}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise OptionError(f"Cannot write {path}: this command also reads or writes that file.")
-        taken.add(os.path.realpath(path))
-
-
 def print_document(document: Document, format: str = "text") -> None:
     """Write a report to standard output."""
     _print(_terminal(sys.stdout).render(document) if format == "text" else render(document, format))

@@ -208,6 +208,11 @@ class Design:
         terms = [dimensions.of_product(x.numbers, units) for x in self.recipes]
         return terms, dimensions.of(self._plan.response, units)
 
+    def weights_unit(self, column_units: Mapping[str, Unit]) -> Unit | None:
+        """The unit of the weights, given units under the data's own spelling of the names."""
+        weights = self._plan.weights
+        return Unit() if weights is None else dimensions.of(weights, column_units)
+
     def _predictor(self, name: str) -> str:
         column = self.source.resolve(name.strip("`"))
         if column not in self.predictors:

@@ -12,8 +12,6 @@ from exactols.arithmetic.lazy import Lazy, constant, stack
 from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.arithmetic.text import decimal_text, fraction_text, parse_number
 from exactols.arithmetic.vectors import Vector, position_of
-from exactols.design import dimensions
-from exactols.design.syntax import parse_expression
 from exactols.design.units import Unit, conversion, parse_unit
 from exactols.errors import DataError, OptionError, UnavailableError
 from exactols.regression.problem import Problem
@@ -31,10 +29,9 @@ class Units:
         terms, self.response = problem.design.units(self.columns)
         self.terms = dict(zip(problem.design.terms, terms, strict=True))
         self._intercept = problem.design.terms[0] if problem.design.has_intercept else None
-        weights = problem.moments.weights
-        self._weights = (
-            dimensions.of(parse_expression(weights), self.columns) if weights else Unit()
-        )
+        # The weights of saved moments are only recorded as text, so their unit is not known.
+        is_known = problem.has_rows or problem.moments.weights is None
+        self._weights = problem.design.weights_unit(self.columns) if is_known else None
 
     def __bool__(self) -> bool:
         """Whether any column has a unit."""

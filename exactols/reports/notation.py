@@ -14,11 +14,12 @@ from exactols.errors import UndecidedError
 from exactols.reports import numbers
 from exactols.reports.document import Bullets, ContentLike, Table, bullets, message, table
 from exactols.reports.maths import Math
+from exactols.words import counted as counted
+from exactols.words import listed as listed
 
 Values = Vector | Sequence[Number]
 
 _LONGEST_COLUMN_OF_FRACTIONS = 100
-_LONGEST_EXACT_LIST = 10_000
 _MOST_REASONS = 8
 
 
@@ -64,10 +65,10 @@ class Notation:
             case None | str() | int():
                 return value
             case Vector():
-                return _keyed(value.labels, self._json_entries(value))
+                return _keyed(value.labels, value.to_json(self.digits, self.exact))
             case Matrix():
                 columns = map(value.column, range(len(value.column_labels)))
-                rows = zip(*map(self._json_entries, columns), strict=True)
+                rows = zip(*(c.to_json(self.digits, self.exact) for c in columns), strict=True)
                 return _keyed(value.row_labels, [_keyed(value.column_labels, row) for row in rows])
             case Mapping():
                 return {key: self.json(item) for key, item in value.items()}
@@ -76,16 +77,6 @@ class Notation:
             case float() if math.isfinite(value):
                 return value
         return to_json(value, self.digits, self.exact)
-
-    def _json_entries(self, vector: Vector) -> list[Any]:
-        if self.exact or len(vector) <= _LONGEST_EXACT_LIST:
-            return list(map(self.json, vector))
-        return [
-            {"exact": None, "decimal": text}
-            if text and i not in vector.gaps
-            else self.json(vector[i])
-            for i, text in enumerate(vector.decimals(self.digits))
-        ]
 
 
 def _keyed(labels: Sequence[Any], entries: Sequence[Any]) -> Any:
@@ -129,17 +120,6 @@ def _reason(x: Number) -> str | None:
     return None
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Return "a, b and c", or the first few and how many more."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def with_unit(name: str, unit: object) -> str:
     """Return the heading of a column or an axis."""
     return f"{name} ({unit})" if unit else name
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

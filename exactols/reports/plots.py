@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,7 @@ Panel = Callable[["Axes", Results], None]
 _DATA, _FIT, _RESIDUAL, _GUIDE = "#0072B2", "#222222", "#D55E00", "#999999"
 _FEW_ROWS = 60
 _MOST_VECTOR_POINTS = 2_000
+_SMALL_LABEL: dict[str, Any] = {"textcoords": "offset points", "size": 8}
 _CURVE_POINTS = 120
 
 
@@ -194,7 +195,7 @@ def _leverage(axes: "Axes", fit: Results) -> None:
     _points(axes, leverage, values)
     for position in np.argsort(-np.nan_to_num(_doubles(fit.cooks_distance)))[:3]:
         place = (leverage[position], values[position])
-        axes.annotate(str(fit.row[position]), place, (4, 4), textcoords="offset points", size=8)
+        axes.annotate(str(fit.row[position]), place, (4, 4), **_SMALL_LABEL)
     axes.margins(0.12)
     axes.set_xlim(0, min(1, axes.get_xlim()[1]))
     axes.set_ylim(axes.get_ylim())
@@ -203,10 +204,10 @@ def _leverage(axes: "Axes", fit: Results) -> None:
         bound = np.sqrt(distance * fit.rank * (1 - h) / h)
         if bound.min() < np.abs(axes.get_ylim()).max():
             sides = np.concatenate([h, [np.nan], h]), np.concatenate([bound, [np.nan], -bound])
-            axes.plot(
-                *sides, style, color=_RESIDUAL, linewidth=1, label=f"Cook's distance {distance}"
-            )
-            _legend(axes)
+            axes.plot(*sides, style, color=_RESIDUAL, linewidth=1)
+            # On the curve itself: a legend would hide the very points that matter here.
+            end = h[-1], bound[-1] * (-1 if -bound[-1] > axes.get_ylim()[0] else 1)
+            axes.annotate(f"Cook's D = {distance}", end, (-3, 3), ha="right", **_SMALL_LABEL)
 
 
 def _standardised(axes: "Axes", fit: Results) -> Doubles:

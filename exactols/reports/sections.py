@@ -18,12 +18,11 @@ from exactols.reports.notation import (
     Notation,
     Values,
     by_columns,
-    counted,
-    listed,
     reasons,
     with_unit,
 )
 from exactols.reports.summary import estimate_headers, f_statement, percentage
+from exactols.words import counted, named
 
 _ESTIMATES = ("value", "se", "t", "p", "ci_lower", "ci_upper")
 _F_TEST = ("hypothesis", "f", "p", "df_num", "df_denom", "sse_restricted")
@@ -197,7 +196,7 @@ def partial_regressions(fit: Results, terms: Sequence[str], *, with_rows: bool) 
 
     def blocks(notation: Notation) -> Iterator[doc.BlocksLike]:
         for part in parts:
-            others = listed([f"`{term}`" for term in part.others] or ["nothing"])
+            others = named(part.others) or "nothing"
             yield doc.heading("Partial regression on ", doc.code(part.term))
             yield doc.paragraph(
                 doc.message(

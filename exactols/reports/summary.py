@@ -15,7 +15,8 @@ from exactols.regression.results import Results
 from exactols.reports import document as doc
 from exactols.reports import maths, numbers
 from exactols.reports.maths import Math, Name, row
-from exactols.reports.notation import Notation, Values, by_columns, counted, listed, reasons
+from exactols.reports.notation import Notation, Values, by_columns, reasons
+from exactols.words import counted, listed, named
 
 JSON_QUANTITIES = (
     *("coef", "se", "t", "p", "ci_lower", "ci_upper"),
@@ -239,8 +240,8 @@ def f_statement(
 
 def _dependence(fit: Results, notation: Notation) -> Iterator[doc.BlocksLike]:
     if fit.dependencies:
-        omitted = listed([f"`{fit.terms[j]}`" for j in fit.solution.span.dependent])
-        unidentified = listed([f"`{fit.terms[j]}`" for j in fit.coef.gaps])
+        omitted = named(fit.terms[j] for j in fit.solution.span.dependent)
+        unidentified = named(fit.terms[j] for j in fit.coef.gaps)
         explanation = (
             f" So {unidentified} {'is' if len(fit.coef.gaps) == 1 else 'are'} not identified. The "
             "fitted values are unique, but many equations give them: the one above leaves out "

@@ -156,10 +156,10 @@ def test_coefficients_of_a_polynomial_model_are_always_exact(folder):
     assert exact(report("y ~ x", "long.csv")["coef"]["x"]) == f"1/{'7' * 2500}"
 
 
-def test_a_long_list_has_decimals_alone(folder):
+def test_a_long_list_has_exact_values_too(folder):
     (folder / "many.csv").write_text("y\n" + "1\n2\n" * 5001)
     residuals = report("y ~ 1", "many.csv", "--show", "residuals")["residuals"]
-    assert residuals[-1] == {"exact": None, "decimal": "0.500000"}
+    assert residuals[-1] == {"exact": "1/2", "decimal": "0.500000"}
 
 
 def test_every_quantity_is_a_json_key():

@@ -69,6 +69,11 @@ def test_tests_give_f_in_letters_and_say_why_there_is_no_p():
     assert "letters" in fit.f_p.reason
 
 
+def test_factors_with_large_coefficients():
+    cell = (10**30 * k + 7) * (10**31 * k + 3) / 2
+    assert exactols.fit("y ~ 1", {"y": [sympy.expand(cell)]}).coef[0] == cell
+
+
 def test_summary_figures_in_letters(tmp_path):
     (path := tmp_path / "f.toml").write_text('n = 5\nmeans = {x = 1, y = 2}\nSxx = 4\nSxy = "k"')
     fit = exactols.fit("y ~ x", path, symbols="k")

@@ -6,7 +6,7 @@ from typing import Any
 
 import exactols.model
 from exactols.errors import OptionError
-from exactols.files import PathLike
+from exactols.files import PathLike, check_distinct
 from exactols.regression.results import Results
 from exactols.reports import output as formats
 from exactols.reports.document import Document
@@ -60,6 +60,7 @@ def answer_key(
     choices = {name: options.pop(name) for name in own & options.keys()}
     if output is not None:
         formats.extension_of(output)
+        check_distinct([data], [output])
     omitted = choices["omit"] = section_names(choices.get("omit", ()))
     if choices.get("sections") is not None:
         choices["sections"] = section_names(choices["sections"])
