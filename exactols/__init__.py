@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from exactols.auditing.run import audit
     from exactols.certificates.document import Certificate
     from exactols.certificates.verification import verify
+    from exactols.claims.run import check
     from exactols.model import Fit, Moments, fit, lstsq
     from exactols.teaching.generation import generate
     from exactols.teaching.grading import grade
@@ -50,6 +51,7 @@ __all__ = [
     "Vector",
     "answer_key",
     "audit",
+    "check",
     "fit",
     "generate",
     "grade",
@@ -63,6 +65,7 @@ _HOMES = {
     "auditing.run": ["audit"],
     "certificates.document": ["Certificate"],
     "certificates.verification": ["verify"],
+    "claims.run": ["check"],
     "model": ["Fit", "Moments", "fit", "lstsq"],
     "teaching.generation": ["generate"],
     "teaching.grading": ["grade"],

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, cmp_to_key, lru_cache, partial
 
 from exactols import limits
 from exactols.arithmetic import distributions
+from exactols.arithmetic.display import compare
 from exactols.arithmetic.functions import PI
 from exactols.arithmetic.lazy import Lazy, as_lazy
-from exactols.arithmetic.numbers import Number, Undefined, lazy, number
+from exactols.arithmetic.numbers import Undefined, lazy
 from exactols.arithmetic.vectors import Matrix, Vector
 from exactols.claims.keys import MAIN, Key, Lookup, Outline, Values, resolve
 from exactols.claims.vocabulary import Value
@@ -132,15 +133,17 @@ def expression(node: Node, outlines: Mapping[str, Outline], model: str = MAIN) -
         constants -= {Name(column) for column in outline.columns if name == model}
     names = (part for part in walk(node) if isinstance(part, Name | Subscript))
     keys = {name: resolve(name, model, outlines) for name in names if name not in constants}
-    return Expression(node, dict(keys.items()))
+    return Expression(node, keys)
 
 
 @lru_cache(maxsize=1024)
-def expression_in(outline: Outline, text: str) -> Expression:
-    return expression(parse_expression(text), {MAIN: outline})
+def expression_in(outline: Outline, key: Key | str) -> Expression:
+    if isinstance(key, Key):
+        return Expression.of(key)
+    return expression(parse_expression(key), {MAIN: outline})
 
 
-def value_of(fit: Results, key: str) -> Value:
+def value_of(fit: Results, key: Key | str) -> Value:
     """Return the value of a claim's key or expression, such as "se_HC1[x]" or "Sxy/Sxx"."""
     values = fit.once(Values.of)
     return expression_in(values.outlines[MAIN], key).value(values)
@@ -220,13 +223,23 @@ def _level(value: evaluation.Value) -> Fraction:
     return parse_level(plain(value))
 
 
-def _extreme(choose: Callable[..., Number]) -> Callable[[Lazy], Lazy]:
-    def function(values: Lazy) -> Lazy:
-        if len(values.shape) > 1:
-            return lazy(choose(number(function(values[i])) for i in range(len(values))))
-        return lazy(choose(Vector(_statistic(values), [""] * len(values))))
+def _share(value: evaluation.Value) -> Fraction:
+    if not isinstance(share := plain(value), Fraction) or not 0 <= share <= 1:
+        raise FormulaError("A quantile is named by a number from 0 to 1.")
+    return share
 
-    return function
+
+def _quantile(values: Lazy, share: Fraction) -> Lazy:
+    """Interpolate between the ordered values, as R and NumPy do by default."""
+    if len(values.shape) > 1:
+        raise FormulaError("`min`, `max` and `quantile` need a vector, not a matrix.")
+    vector = Vector(_statistic(values), [""] * len(values))
+    # Doubles nearly settle the order, which leaves the exact sort one comparison an entry.
+    nearly = [vector[int(i)] for i in vector.approximate().argsort()]
+    ordered = sorted(nearly, key=cmp_to_key(lambda a, b: compare(a, b) or 0))
+    position, part = divmod(share * (len(ordered) - 1), 1)
+    below = lazy(ordered[position])
+    return below + (lazy(ordered[position + 1]) - below) * part if part else below
 
 
 def _dot(first: Lazy, second: Lazy) -> Lazy:
@@ -239,8 +252,9 @@ def _dot(first: Lazy, second: Lazy) -> Lazy:
 _FUNCTIONS: dict[str, tuple[Callable[..., Lazy], list[Callable[[evaluation.Value], object]]]] = {
     "sum": (Lazy.sum, [_values]),
     "mean": (lambda values: values.sum() / math.prod(values.shape), [_values]),
-    "min": (_extreme(min), [_values]),
-    "max": (_extreme(max), [_values]),
+    "min": (partial(_quantile, share=Fraction(0)), [_values]),
+    "max": (partial(_quantile, share=Fraction(1)), [_values]),
+    "quantile": (_quantile, [_values, _share]),
     "dot": (_dot, [_values, _values]),
     "t_tail": (distributions.t_tail, [_statistic, _df]),
     "f_tail": (distributions.f_tail, [_nonnegative, _df, _df]),

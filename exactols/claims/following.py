@@ -5,11 +5,10 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from exactols.arithmetic.numbers import Number, Undefined
-from exactols.claims.expressions import Expression, expression_in
-from exactols.claims.keys import MAIN, Key, Values
+from exactols.claims.expressions import Expression
+from exactols.claims.keys import Key, Values
 from exactols.claims.relations import definition, routes_to
 from exactols.errors import ExactOLSError
-from exactols.regression.results import Results
 
 _COMBINATIONS = 8  # Of the ways in which a formula's inputs can themselves be worked out.
 
@@ -58,21 +57,3 @@ class Follower:
                 routes = routes_to(key, outline)[:-1]
             self._inputs[key] = [worked for route in routes for worked in self._along(route)]
         return self._inputs[key]
-
-
-def follow(
-    fit: Results, key: str, given: Mapping[str, Number]
-) -> Iterator[tuple[list[str], Number]]:
-    """Yield each value of `key` that follows from the given figures, with the keys that it uses.
-
-    >>> import exactols
-    >>> fit = exactols.fit("y ~ x", {"x": [1, 2, 3], "y": [2, 4, 9]})
-    >>> list(follow(fit, "coef[Intercept]", {"coef[x]": 3}))
-    [(['coef[x]'], Fraction(-1, 1))]
-    """
-    values = fit.once(Values.of)
-    outline = values.outlines[MAIN]
-    texts = {found: text for text in given if (found := expression_in(outline, text).key)}
-    follower = Follower(values, {found: given[text] for found, text in texts.items()})
-    for worked in follower.follow(expression_in(outline, key)):
-        yield [text for found, text in texts.items() if found in worked.used], worked.value

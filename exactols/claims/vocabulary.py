@@ -65,7 +65,18 @@ _ENTRIES = {
     Shape.ROW_BY_TERM: (Axis.ROW, Axis.TERM),
 }
 _INTERVALS = {"ci_lower", "ci_upper", "pi_lower", "pi_upper", "half_width", "t_critical", "level"}
-_INFERENCE = {"covariance", "se", "se_mean", "se_prediction", "t", "p", "f", "f_p", "df_inference"}
+_INFERENCE = {
+    "covariance",
+    "se",
+    "se_r",
+    "se_mean",
+    "se_prediction",
+    "t",
+    "p",
+    "f",
+    "f_p",
+    "df_inference",
+}
 
 
 def depends_on_level(name: str) -> bool:
@@ -130,6 +141,11 @@ def _t_critical(fit: Results) -> Lazy:
 
 def _half_width(fit: Results) -> Vector:
     return fit.estimates.vector(lambda: fit.estimates.half_widths(fit.estimates.variances))
+
+
+def _se_r(fit: Results) -> Vector:
+    """The standard errors that go with `coef_r`."""
+    return Vector(sqrt(fit.estimates.variances), fit.terms)
 
 
 def _null_space(fit: Results) -> Matrix:
@@ -226,6 +242,7 @@ WORDS: dict[str, Word] = {
     "centered": Word(attrgetter("centered"), int),
     "t_critical": Word(_t_critical, _itself),
     "half_width": Word(_half_width, _itself, entries=(Axis.TERM,)),
+    "se_r": Word(_se_r, _itself, entries=(Axis.TERM,)),
     "null_space": Word(_null_space, _itself),
     "identified": Word(_identified, _itself, (Axis.TEXT,)),
     "column": Word(_column, _itself, (Axis.COLUMN,), (Axis.ROW,)),

@@ -1,7 +1,5 @@
 """Each wrong route on one small data set. The figures were worked out apart from this code."""
 
-from fractions import Fraction
-
 import pytest
 
 import exactols
@@ -9,7 +7,6 @@ from exactols.claims.causes import CODES, explain, wrong_routes
 from exactols.claims.causes.formulas import WRONG_FORMULAS
 from exactols.claims.expressions import value_of
 from exactols.claims.figures import parse_figure
-from exactols.claims.following import follow
 
 FIT = exactols.fit("y ~ x", {"x": [1, 2, 4, 6, 7, 9], "y": [3, 6, 4, 9, 13, 12]})
 
@@ -108,13 +105,3 @@ def test_an_interval_from_a_table_of_t_is_marked():
     )
     assert route.rounded == ("t_critical",)
     assert float(route.value) == pytest.approx(2.776 * 0.308810, rel=1e-5)
-
-
-def test_follow_through_runs_along_chains():
-    # With slope 1 the intercept is 47/6 − 29/6 = 3, and the residuals are −1, 1, −3, 0, 3, 0.
-    given = {"coef[x]": Fraction(1)}
-    assert list(follow(FIT, "coef[Intercept]", given)) == [(["coef[x]"], 3)]
-    assert (["coef[x]"], 20) in follow(FIT, "sse", given)
-    assert (["coef[x]"], 5) in follow(FIT, "mse", given)
-    assert list(follow(FIT, "coef[x]", given)) == []
-    assert (["sigma"], 2 / value_of(FIT, "sqrt(Sxx)")) in follow(FIT, "se[x]", {"sigma": 2})

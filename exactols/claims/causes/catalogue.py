@@ -41,10 +41,14 @@ CODES = {
 
 
 def _wrong_formulas(case: Case) -> Iterator[Mistake]:
+    """Formulas for what is printed come before those that reach it through other quantities."""
     outlines = case.values.outlines
-    inputs = (key for entry in case.wrong for key in entry.expression.inputs)
+    inputs = [key for entry in case.wrong for key in entry.expression.inputs]
+    printed = {key.name for key in inputs} | UNWRITTEN
     names = {each.name for key in inputs for each in ancestors(key, outlines)}
-    return (by_formula(case, wrong) for wrong in WRONG_FORMULAS if wrong.formula.name in names)
+    for wrong in sorted(WRONG_FORMULAS, key=lambda wrong: wrong.formula.name not in printed):
+        if wrong.formula.name in names:
+            yield by_formula(case, wrong)
 
 
 Source = Callable[[Case], Iterable[Mistake]]
@@ -91,7 +95,7 @@ def _direct_formulas(key: Key, outline: Outline) -> list[WrongFormula]:
 
 
 def wrong_routes(
-    fit: Results, key: str, *, rounding: bool = True, refits: bool = True
+    fit: Results, key: Key | str, *, rounding: bool = True, refits: bool = True
 ) -> Iterator[Route]:
     """Yield what each usual wrong method gives for a key such as "se[x]", even if it is right.
 

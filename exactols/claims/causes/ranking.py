@@ -7,7 +7,7 @@ from exactols.claims.causes.catalogue import SEARCHES, SOURCES, Source
 from exactols.claims.causes.mistake import LUCK, Case, Entry, Mistake, Outcome, joint_chance
 from exactols.claims.expressions import expression_in
 from exactols.claims.figures import Figure, Verdict, parse_figure
-from exactols.claims.keys import MAIN, Values
+from exactols.claims.keys import MAIN, Key, Values
 from exactols.regression.results import Results
 
 _WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution"}
@@ -79,7 +79,7 @@ def _causes(entry: Entry, matches: list[_Match]) -> list[Cause]:
     return causes
 
 
-def explain(fit: Results, key: str, figure: Figure | str) -> list[Cause]:
+def explain(fit: Results, key: Key | str, figure: Figure | str) -> list[Cause]:
     """Return the causes of one figure on its own; none if it is right.
 
     >>> import exactols

@@ -1,0 +1,116 @@
+"""What a check finds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from exactols.arithmetic.display import to_json
+from exactols.arithmetic.formatting import DEFAULT_DIGITS
+from exactols.arithmetic.numbers import Number
+from exactols.arithmetic.vectors import position_of
+from exactols.claims.causes import Cause
+from exactols.claims.figures import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    id: str
+    printed: str
+    value: Number
+    verdict: Verdict
+    correct: str
+    """The value written as the printed figure is; without data, the range that is possible."""
+
+    causes: list[Cause] = field(default_factory=list)
+    against: str | None = None
+    """Without data: the formula in other printed figures that this one was tested against."""
+
+    def to_json(self, digits: int) -> dict[str, Any]:
+        tested = (
+            {"against": self.against, "consistent": self.verdict.passes} if self.against else {}
+        )
+        return {
+            "id": self.id,
+            "printed": self.printed,
+            "value": to_json(self.value, digits),
+            "verdict": str(self.verdict),
+            "correct": self.correct,
+            **tested,
+            "causes": [
+                {
+                    "code": cause.code,
+                    "text": str(cause),
+                    **({"data": dict(cause.data)} if cause.data else {}),
+                }
+                for cause in self.causes
+            ],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class FileFindings:
+    name: str
+    claims: list[Finding]
+    unchecked: list[str]
+    """What could not be read or tested, and so counts neither way."""
+
+    notes: list[str]
+    source: str = ""
+
+    @property
+    def failures(self) -> list[Finding]:
+        return [claim for claim in self.claims if not claim.verdict.passes]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """True if every claim passes. Print it for the report."""
+
+    files: list[FileFindings]
+
+    @property
+    def claims(self) -> list[Finding]:
+        return [claim for file in self.files for claim in file.claims]
+
+    @property
+    def ok(self) -> bool:
+        return not any(file.failures for file in self.files)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __getitem__(self, id: str) -> Finding:
+        """Return the first claim with this id."""
+        ids = [claim.id for claim in self.claims]
+        return self.claims[position_of(id, ids)]
+
+    def to_json(self, digits: int = DEFAULT_DIGITS) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "claims": [
+                {**claim.to_json(digits), "file": file.name}
+                for file in self.files
+                for claim in file.claims
+            ],
+            "unchecked": [
+                {"file": file.name, "text": text} for file in self.files for text in file.unchecked
+            ],
+        }
+
+    def report(self, format: str = "text") -> str:
+        """Return the report as text, markdown, latex or html."""
+        from exactols.claims.report import report
+        from exactols.reports.output import render
+
+        return render(report(self), format)
+
+    def __str__(self) -> str:
+        return self.report().removesuffix("\n")
+
+    def __repr__(self) -> str:
+        failures = sum(len(file.failures) for file in self.files)
+        return f"<Findings: {failures} of {len(self.claims)} claims fail>"
+
+    def _repr_html_(self) -> str:
+        from exactols.claims.report import report
+
+        return report(self)._repr_html_()

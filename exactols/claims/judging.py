@@ -1,0 +1,180 @@
+"""From the statements of a claims file to verdicts, one for each figure."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from exactols import limits
+from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.vectors import Matrix, Vector
+from exactols.claims.causes import Cause
+from exactols.claims.causes.mistake import Entry
+from exactols.claims.expressions import Expression, expression
+from exactols.claims.figures import Figure, Verdict, parse_figure, split_relation
+from exactols.claims.file import Statement
+from exactols.claims.findings import Finding
+from exactols.claims.keys import Key, Values, split_model
+from exactols.claims.polynomials import equation_figures, minimum_figures
+from exactols.claims.units import in_own_unit
+from exactols.claims.vocabulary import WORDS, Value
+from exactols.design.nodes import Chain, Node, is_comparison, quote
+from exactols.design.syntax import parse_expression
+from exactols.errors import DataError, FormulaError, UnknownNameError
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    finding: Finding
+    entry: Entry | None = None
+    """For a figure, as against a relation: what the search for causes needs."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    values: Values
+    model: str
+    decimal: str | None
+
+    def judge(self, statement: Statement) -> Iterator[Judged]:
+        key, printed = statement.key or statement.id, statement.printed
+        name = key.rpartition(".")[2]
+        if name in ("equation", "minimum") and isinstance(printed, str):
+            yield from self._polynomial(statement, name)
+            return
+        node = parse_expression(key)
+        if is_comparison(node) != isinstance(printed, bool):
+            raise DataError(
+                "A relation is claimed as true or false, and anything else as a figure."
+            )
+        if isinstance(node, Chain) and isinstance(printed, bool):
+            yield self._relation(statement, node, is_claimed=printed)
+        else:
+            yield from self._entries(statement, self._expression(node), printed)
+
+    def _expression(self, node: Node) -> Expression:
+        return expression(node, self.values.outlines, self.model)
+
+    def _polynomial(self, statement: Statement, name: str) -> Iterator[Judged]:
+        model, rest = split_model(statement.id, self.model, self.values.outlines)
+        if rest != name:
+            raise UnknownNameError(f"There is no model {quote(rest.rpartition('.')[0])}.")
+        fit = self.values.fits[model]
+        if name == "equation":
+            for term, text in equation_figures(statement.printed, fit.terms).items():
+                part = replace(statement, id=f"{statement.id}[{term}]")
+                yield self._figure(part, Expression.of(Key("coef", (term,), model)), text)
+            return
+        for label, text, key in minimum_figures(statement.printed, fit):
+            part = Statement(f"{statement.id}[{label}]", text, key, statement.is_exact)
+            yield from replace(self, model=model).judge(part)
+
+    def _entries(self, statement: Statement, target: Expression, printed: Any) -> Iterator[Judged]:
+        """One figure for a vector or matrix is claimed of every entry."""
+        value = target.value(self.values)
+        if not isinstance(value, Vector | Matrix):
+            if isinstance(printed, list) and not isinstance(value, Undefined):
+                raise DataError("This is one number, and a list is given.")
+            text = printed if isinstance(printed, str) else str(printed[0])
+            yield self._figure(statement, target, text)
+            return
+        labels = value.labels if isinstance(value, Vector) else value.row_labels
+        printed = _diagonal(printed) if isinstance(value, Matrix) else printed
+        figures = printed if isinstance(printed, list) else [printed] * len(labels)
+        if len(figures) != len(labels):
+            raise DataError(f"This has {len(labels):,} entries, and {len(figures):,} are given.")
+        is_row = bool(target.index) or (isinstance(value, Vector) and _is_matrix_row(target))
+        for position, (label, figure) in enumerate(zip(labels, figures, strict=True)):
+            id = f"{statement.id[:-1]}, {label}]" if is_row else f"{statement.id}[{label}]"
+            yield from self._entries(
+                replace(statement, id=id), _entry(target, position, str(label)), figure
+            )
+
+    def _figure(self, statement: Statement, target: Expression, text: str) -> Judged:
+        try:
+            figure = parse_figure(text, self.decimal)
+        except DataError as refusal:
+            relation, other = self._other_side(text, refusal)
+            if other.inputs:
+                pair = [(relation, target.value(self.values), other.value(self.values))]
+                return Judged(replace(_compared(statement.id, pair, is_claimed=True), printed=text))
+            figure = Figure(text, other.value(self.values), relation=relation)
+        if statement.is_exact:
+            figure = replace(figure, step=None)
+        figure, right_unit = in_own_unit(figure, target, self.values)
+        value = target.value(self.values)
+        verdict = figure.verdict(value)
+        entry = Entry(target, figure, value, verdict is Verdict.WRONG)
+        if right_unit is None:
+            return Judged(Finding(statement.id, text, value, verdict, figure.restate(value)), entry)
+        cause = Cause("unit", "the number is right, and the unit is not", f"it has {right_unit}")
+        correct = replace(figure, unit=right_unit.removeprefix("the unit ")).restate(value)
+        return Judged(
+            Finding(statement.id, text, value, Verdict.WRONG, correct, [cause] * verdict.passes),
+            entry,
+        )
+
+    def _other_side(self, text: str, refusal: DataError) -> tuple[str, Expression]:
+        """Read what is no figure as an expression in letters or in other quantities."""
+        relation, rest = split_relation(text)
+        try:
+            other = self._expression(parse_expression(rest))
+        except (FormulaError, UnknownNameError):
+            raise refusal from None
+        return relation or "=", other
+
+    def _relation(self, statement: Statement, node: Chain, *, is_claimed: bool) -> Judged:
+        sides = [self._expression(side).value(self.values) for side in node.operands]
+        pairs = [(sign, *pair) for sign, pair in zip(node.operators, pairwise(sides), strict=True)]
+        return Judged(_compared(statement.id, pairs, is_claimed=is_claimed))
+
+
+def _is_matrix_row(target: Expression) -> bool:
+    return bool(target.key and len(target.key.labels) > len(WORDS[target.key.name].arguments))
+
+
+def _entry(target: Expression, position: int, label: str) -> Expression:
+    key = target.key
+    if key and len(key.labels) < len(WORDS[key.name].arguments + WORDS[key.name].entries):
+        return Expression.of(key._replace(labels=(*key.labels, label)))
+    return replace(target, index=(*target.index, position))
+
+
+def _diagonal(printed: Any) -> Any:
+    found = re.fullmatch(r"\s*diag\((.*)\)\s*", printed) if isinstance(printed, str) else None
+    if not found or len(entries := found[1].split(",")) > limits.TERMS:
+        return printed
+    return [
+        [entry.strip() if i == j else "= 0" for j in range(len(entries))]
+        for i, entry in enumerate(entries)
+    ]
+
+
+def _numbers(left: Value, right: Value) -> Iterator[tuple[Number, Number]]:
+    """Pair the entries of two sides. A single number goes with every entry of the other."""
+    lengths = {len(side) for side in (left, right) if isinstance(side, Vector | Matrix)}
+    if len(lengths) > 1:
+        raise DataError("The two sides have different numbers of entries.")
+    if not lengths:
+        yield left, right
+    for position in range(max(lengths, default=0)):
+        yield from _numbers(
+            *(x[position] if isinstance(x, Vector | Matrix) else x for x in (left, right))
+        )
+
+
+def _compared(id: str, pairs: Iterable[tuple[str, Value, Value]], *, is_claimed: bool) -> Finding:
+    """A relation holds only if it does for every entry. With an undefined side it says nothing."""
+    tests = []
+    for sign, *sides in pairs:
+        for left, right in _numbers(*sides):
+            is_defined = not (isinstance(left, Undefined) or isinstance(right, Undefined))
+            figure = Figure("", right, relation=sign)
+            tests.append((figure.verdict(left) if is_defined else Verdict.UNDECIDED, left, figure))
+    order: Mapping[Verdict, int] = {Verdict.WRONG: 0, Verdict.UNDECIDED: 1}
+    verdict, left, figure = min(tests, key=lambda test: order.get(test[0], 2))
+    if verdict is not Verdict.UNDECIDED:
+        verdict = Verdict.HOLDS if verdict.passes == is_claimed else Verdict.WRONG
+    sides_text = f"{figure.restate(left)} against {figure.restate(figure.value)}"
+    return Finding(id, str(is_claimed).lower(), left, verdict, sides_text)

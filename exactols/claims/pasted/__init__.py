@@ -1,0 +1,1 @@
+"""The text that R, statsmodels and Stata print for a regression."""

@@ -1,0 +1,196 @@
+"""A reader for each program. Whatever holds a digit and is not understood is listed as unread."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from exactols.claims.file import Statement
+from exactols.claims.pasted.listing import FIGURE, Listing, formula_of
+from exactols.design.nodes import Call
+from exactols.design.syntax import parse_expression
+from exactols.errors import DataError, FormulaError, LimitError
+from exactols.regression.moments import INTERCEPT
+
+_LINE_LENGTH = 1_000
+_COLUMNS = ("coef", "se", "t", "p", "ci_lower", "ci_upper")
+_CONSTANTS = {"(Intercept)", "const", "_cons", INTERCEPT}
+_QUARTILES = {"Min": "0", "1Q": "1/4", "Median": "1/2", "3Q": "3/4", "Max": "1"}
+
+
+def _row(listing: Listing, line: str, count: int, prefix: str = "") -> bool:
+    """Read a name and `count` figures, if that is what the line holds."""
+    words = re.sub(r"<\s+", "<", line).split()
+    label, figures = " ".join(words[:-count]), words[-count:]
+    if not label or not all(re.fullmatch(FIGURE, word) for word in figures):
+        return False
+    label = INTERCEPT if label in _CONSTANTS else f"{prefix}[{label}]" if prefix else label
+    if label in listing.rows:
+        raise DataError(f"The output has two rows for `{label}`. Paste one regression at a time.")
+    listing.rows[label] = dict(zip(_COLUMNS, figures, strict=False))
+    return True
+
+
+def _r(lines: list[str]) -> Listing:
+    listing = Listing("R")
+    text = "\n".join(lines)
+    if call := re.search(
+        r"^\s*lm\(formula = (.*?)\)\s*\n\s*(?:Weighted )?(?:Resid|Coeff)", text, re.S | re.M
+    ):
+        listing.settings |= _r_call(" ".join(call[1].split()))
+        lines = text.replace(call[1], "").split("\n")
+    residuals = "sqrt(row_weights)*residuals" if "Weighted Residuals" in text else "residuals"
+    previous: list[str] = []
+    for line in lines:
+        header, previous = previous, line.split()
+        if header == list(_QUARTILES) and len(previous) == len(header):
+            for (name, share), figure in zip(_QUARTILES.items(), previous, strict=True):
+                listing.figures.append(
+                    Statement(f"residuals ({name})", figure, f"quantile({residuals}, {share})")
+                )
+        elif previous != list(_QUARTILES) and not line.lstrip().startswith(("Signif.", "Coeff")):
+            if not (
+                re.search(r"[^\d\s.e+-]", line[:40])
+                and _row(listing, re.sub(r"\s[*. ]*$", "", line), 4)
+            ):
+                line = listing.read(
+                    line, r"Residual standard error:\s*# on # degrees", "sigma", "df_resid"
+                )
+                line = listing.read(line, r"Multiple R-squared:\s*#", "r_squared")
+                line = listing.read(line, r"Adjusted R-squared:\s*#", "adj_r_squared")
+                line = listing.read(
+                    line, r"F-statistic:\s*# on # and # DF", "f", "df_model", "df_resid"
+                )
+                listing.leave(listing.read(line, r"p-value:\s*#", "f_p"))
+    listing.centered = INTERCEPT in listing.rows
+    return listing
+
+
+def _r_call(arguments: str) -> dict[str, str]:
+    response, _, rest = arguments.partition("~")
+    try:
+        call = parse_expression(f"lm({rest})")
+    except FormulaError:
+        return {}
+    if not isinstance(call, Call) or not call.arguments:
+        return {}
+    settings = {"formula": f"{response.strip()} ~ {call.arguments[0].text}"}
+    for argument in call.arguments[1:]:
+        name, _, value = argument.text.partition("=")
+        if name in ("weights", "subset"):
+            settings[name] = value
+    return settings
+
+
+_STATSMODELS = {
+    r"Adj\. R-squared(?: \(uncentered\))?": "adj_r_squared",
+    r"R-squared(?: \(uncentered\))?": "r_squared",
+    r"Prob \(F-statistic\)": "f_p",
+    "F-statistic": "f",
+    "Log-Likelihood": "log_likelihood",
+    r"No\. Observations": "n",
+    "Df Residuals": "df_resid",
+    "Df Model": "df_model",
+    "AIC": "aic_statsmodels",
+    "BIC": "bic_statsmodels",
+    "Durbin-Watson": "durbin_watson",
+    r"Jarque-Bera \(JB\)": "jarque_bera",
+    r"Prob\(JB\)": "jarque_bera_p",
+    "Skew": "skewness",
+    "Kurtosis": "kurtosis",
+    r"Cond\. No\.": "condition_number",
+}
+
+
+def _statsmodels(lines: list[str]) -> Listing:
+    listing = Listing("statsmodels")
+    text = "\n".join(lines)
+    listing.centered, listing.uses_normal = "(uncentered)" not in text, "P>|z|" in text
+    for line in re.split(r"^\s*(?:Notes|Warnings):", text, flags=re.M)[0].split("\n"):
+        if header := re.search(r"P>\|.\|\s+\[(0\.[0-9]{1,9})", line):
+            listing.settings["level"] = str(1 - 2 * Fraction(header[1]))
+        elif not _row(listing, line, len(_COLUMNS)):
+            for label, key in _STATSMODELS.items():
+                line = listing.read(line, rf"{label}:?\s+#", key)
+            listing.leave(re.sub(r"(?:Date|Time|Dep\. Variable|Covariance Type):.*", "", line))
+    if response := re.search(r"Dep\. Variable:\s+(.*?)\s+R-squared", text):
+        listing.settings["formula"] = formula_of(response[1], list(listing.rows))
+    if kind := re.search(r"Covariance Type:\s+(?!nonrobust)(\S+)", text):
+        lags = re.search(r"\(HAC\) using ([0-9]+) lags", text)
+        listing.settings["cov"] = f"HAC:{lags[1]}" if lags else kind[1]
+    return listing
+
+
+_STATA = {
+    r"Number of obs\s*=\s*#": ["n"],
+    r"Prob > F\s*=\s*#": ["f_p"],
+    r"F\(\s*#,\s*#\)\s*=\s*#": ["df_model", "df_inference", "f"],
+    r"Adj R-squared\s*=\s*#": ["adj_r_squared"],
+    r"R-squared\s*=\s*#": ["r_squared"],
+    r"Root MSE\s*=\s*#": ["sigma"],
+    r"Model \|\s*#\s+#\s+#": ["ss_model", "df_model", "ss_model/df_model"],
+    r"Residual \|\s*#\s+#\s+#": ["sse", "df_resid", "mse"],
+    r"Total \|\s*#\s+#\s+#": ["sst", "df_model + df_resid", "sst/(df_model + df_resid)"],
+}
+
+
+def _stata(lines: list[str]) -> Listing:
+    listing = Listing("Stata")
+    response = factor = ""
+    for line in lines:
+        label, bar, rest = (part.strip() for part in line.partition("|"))
+        if header := re.search(r"P>\|t\|\s+\[([0-9.]+%)", line):
+            response, listing.settings["level"] = label, header[1]
+        elif (
+            response and bar and not rest
+        ):  # A category's name, or the blank line after its levels.
+            factor = label
+        elif (
+            response
+            and bar
+            and _row(listing, f"{_stata_term(label)} {rest}", len(_COLUMNS), factor)
+        ):
+            continue
+        elif robust := re.fullmatch(r"Robust(?: (HC[23]))?", rest):
+            listing.settings.setdefault("cov", robust[1] or "HC1")
+        elif clusters := re.search(r"adjusted for \S+ clusters in (\w+)", line):
+            listing.settings["cov"] = f"cluster:{clusters[1]}"
+        elif not re.match(r"\s*\.?\s*reg(?:ress)? ", line):
+            for pattern, keys in _STATA.items():
+                line = listing.read(line, pattern, *keys)
+            listing.leave(line)
+    listing.centered = INTERCEPT in listing.rows
+    terms = [re.sub(r"^(\w+)\[.*", r"C(\1)", label) for label in listing.rows]
+    listing.settings["formula"] = formula_of(response, terms)
+    return listing
+
+
+def _stata_term(label: str) -> str:
+    """Write c.x#c.z as x:z, and c.x#c.x as I(x^2)."""
+    names = [name.removeprefix("c.") for name in label.split("#")]
+    return f"I({names[0]}^{len(names)})" if names[1:] and len(set(names)) == 1 else ":".join(names)
+
+
+_READERS: dict[str, Callable[[list[str]], Listing]] = {
+    r"Estimate\s+Std\. Error": _r,
+    r"coef\s+std err": _statsmodels,
+    r"\|\s+Coef(?:\.|ficient)\s+(?i:std\. err\.)": _stata,
+}
+
+
+def is_output(text: str) -> bool:
+    return any(re.search(header, text) for header in _READERS)
+
+
+def read_output(text: str) -> Listing:
+    lines = [
+        re.sub(r"^\s*(?:##|#>)", "", line) for line in text.splitlines()
+    ]  # As knitr marks them.
+    if max(map(len, lines), default=0) > _LINE_LENGTH:
+        raise LimitError(f"A line of pasted output is limited to {_LINE_LENGTH:,} characters.")
+    for header, reader in _READERS.items():
+        if re.search(header, text) and (listing := reader([x for x in lines if x.strip()])).rows:
+            return listing
+    raise DataError(
+        "No table of coefficients was found. Paste the text of R's summary(lm), a statsmodels "
+        "summary or Stata's regress."
+    )
