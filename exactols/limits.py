@@ -27,6 +27,9 @@ ROW_BITS = 500_000
 TERMS = 2_000
 """Columns of a design, after categories and interactions are expanded."""
 
+IRRATIONAL_TERMS = 300
+"""Columns of a design that hold logs, roots or other irrational values."""
+
 LEVELS = 1_000
 """Levels of one category."""
 
@@ -51,7 +54,7 @@ COLUMN_BITS = 8_000_000_000
 COLUMNS = 100_000
 """Named columns in the data."""
 
-LINE_LENGTH = 2_000_000
+LINE_LENGTH = 1_000_000
 """Characters in one line of a data file."""
 
 CELL_LENGTH = 20_000
@@ -87,7 +90,7 @@ EXAM_ROWS = 200
 EXAM_PREDICTORS = 8
 """Predictors of a generated data set."""
 
-EXAM_VARIANTS = 5_000
+EXAM_VARIANTS = 2_000
 """Variants of one exam."""
 
 EXAM_QUESTIONS = 100

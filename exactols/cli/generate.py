@@ -1,17 +1,28 @@
 """exactols generate"""
 
+import os
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from exactols.cli.options import format_option, given, note, pairs, print_document, print_json
+from exactols.cli.options import (
+    Command,
+    format_option,
+    given,
+    note,
+    pairs,
+    print_document,
+    print_json,
+)
 from exactols.reports.document import code, document, paragraph, table
 from exactols.reports.notation import counted
 from exactols.teaching.datasets.recipe import DESIGNS
-from exactols.teaching.generation import DOCUMENTS, MASTER_TABLE, QUIZZES, generate
+from exactols.teaching.generation import DOCUMENTS, QUIZZES, generate
+from exactols.teaching.production import MASTER_TABLE
 
 
-def _by_name(name: str, metavar: str, help: str) -> Any:
+def _by_name(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
     return click.option(name, metavar=metavar, multiple=True, callback=pairs, help=help)
 
 
@@ -38,7 +49,7 @@ def _coef(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     callback=_coef,
     help="A range or a value for a coefficient, or for every slope.",
 )
-@click.option("--r-squared", metavar="LOW:HIGH", help="A range for R².  [default: 0.5:0.97]")
+@click.option("--r-squared", metavar="LOW:HIGH", help="A range for R-squared.  [default: 0.5:0.97]")
 @click.option("--significant", metavar="X", multiple=True, help="A slope whose t test rejects.")
 @click.option("--insignificant", metavar="X", multiple=True, help="One whose t test does not.")
 @click.option("--design", type=click.Choice(DESIGNS), help="[default: correlated]")
@@ -59,6 +70,13 @@ def _coef(context: click.Context, option: click.Parameter, texts: tuple[str, ...
 @click.option("--documents", type=click.Choice(DOCUMENTS), help="Sheets and keys.  [default: md]")
 @click.option("--sections", metavar="NAMES", help="The sections of each key, as for `key`.")
 @click.option("--quiz", type=click.Choice(QUIZZES), multiple=True, help="Also write this quiz.")
+@click.option(
+    "--jobs",
+    type=int,
+    metavar="N",
+    default=min(os.cpu_count() or 1, 8),
+    help="Processes to use.  [default: one a processor, up to 8]",
+)
 @format_option("text", "json")
 def command(output: str, format: str, **options: Any) -> None:
     """Write exam variants with tidy answers: data, question sheets, keys and a quiz.
@@ -83,7 +101,7 @@ def command(output: str, format: str, **options: Any) -> None:
             f"Wrote {counted(len(exam.variants), 'variant')} to {output}, with seed {exam.seed}."
         )
         rows = (
-            [f"Q{number}", code(str(question)), exam.paper.wording(question)]
+            (f"Q{number}", code(str(question)), exam.paper.wording(question))
             for number, question in enumerate(exam.paper.questions, 1)
         )
         answers = f" The answers are in {MASTER_TABLE}."

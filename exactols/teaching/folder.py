@@ -25,7 +25,7 @@ def replaceable(folder: Path, *, force: bool) -> set[str]:
             return set()
         if not force:
             raise OptionError(
-                f"{folder} already holds an exam. Choose another folder, or replace it with --force."
+                f"{folder} already holds an exam. Choose another folder, or use --force."
             )
         _, digests = read_manifest(folder)
         listed = (path for path in folder.iterdir() if path.name in digests and path.is_file())

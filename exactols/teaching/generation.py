@@ -1,9 +1,8 @@
 """From nothing to a folder of variants, with their keys and a quiz."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +10,19 @@ from exactols import limits
 from exactols.errors import OptionError, did_you_mean
 from exactols.files import PathLike
 from exactols.regression.options import parse_level
-from exactols.reports.output import files as document_files
-from exactols.teaching import sheets
-from exactols.teaching.datasets.construction import data_sets
+from exactols.teaching.datasets.construction import Search
 from exactols.teaching.datasets.recipe import by_name, read_recipe, several, whole
-from exactols.teaching.exam import Exam, Paper
-from exactols.teaching.folder import File, replaceable, write_folder
+from exactols.teaching.exam import Exam, Paper, Variant
+from exactols.teaching.folder import replaceable, write_folder
+from exactols.teaching.key.solution import section_names
+from exactols.teaching.production import Layout, folder_files, produce
 from exactols.teaching.questions import read_questions, usual_questions
-from exactols.teaching.quizzes.canvas import canvas_zip
-from exactols.teaching.quizzes.moodle import moodle_xml
-from exactols.teaching.screening import Screen
-from exactols.teaching.spreadsheet import csv_text
+from exactols.teaching.screening import calibrated
 
 DOCUMENTS = ("md", "html", "tex", "pdf")
 QUIZZES = ("moodle", "canvas")
-MASTER_TABLE = "master.csv"
 
+_MOST_JOBS = 60  # Windows can wait on no more processes.
 _SEEDS = 10**9
 _LARGEST_SEED = 2**128
 
@@ -47,6 +43,7 @@ def generate(
     sections: str | Iterable[str] = (),
     quiz: str | Iterable[str] = (),
     force: bool = False,
+    jobs: int = 1,
     **data: Any,
 ) -> Exam:
     """Make an exam whose variants can be worked by hand, and write it if a folder is given.
@@ -70,6 +67,7 @@ def generate(
         sections: The sections of each key; by default, those that the questions need.
         quiz: "moodle", "canvas" or a list of both.
         force: Replace an earlier exam in the folder.
+        jobs: The processes to share the work among. The exam is the same for any number.
         data: What the data are to be like: `rows`, `predictors`, `names`, `design`, `range`,
             `step`, `coef`, `r_squared`, `significant`, `insignificant`, `rational_se` and
             `rational_sigma`.
@@ -81,8 +79,12 @@ def generate(
     recipe = read_recipe(**data)
     names = tuple(variable.name for variable in recipe.variables)
     whole("count", count, 1, limits.EXAM_VARIANTS)
-    quizzes = [_one_of("quiz", name, QUIZZES) for name in several("quiz", quiz)]
-    extension = _one_of("documents", documents, DOCUMENTS)
+    whole("jobs", jobs, 1, _MOST_JOBS)
+    layout = Layout(
+        _one_of("documents", documents, DOCUMENTS),
+        section_names(sections),
+        [_one_of("quiz", name, QUIZZES) for name in several("quiz", quiz)],
+    )
     paper = Paper(
         title=" ".join(str(title).split()),
         story=str(story).strip(),
@@ -96,12 +98,13 @@ def generate(
     seed = secrets.randbelow(_SEEDS) if seed is None else whole("seed", seed, 0, _LARGEST_SEED)
     if output is not None:
         replaceable(Path(output), force=force)  # Refuse now, and not after the work.
-    screen = Screen(paper)
-    variants = tuple(islice(data_sets(recipe, seed, paper.level, screen.admit), count))
-    exam = Exam(paper, seed, variants, screen.notes)
+    search = Search(recipe, seed, paper.level)
+    screen = calibrated(paper, search.samples())
+    products = produce(search, screen, None if output is None else layout, count, jobs)
+    variants = (Variant(paper, number, made.rows) for number, made in enumerate(products, 1))
+    exam = Exam(paper, seed, tuple(variants), screen.notes)
     if output is not None:
-        files = _files(exam, extension, several("sections", sections), quizzes)
-        write_folder(Path(output), exam, files, force=force)
+        write_folder(Path(output), exam, folder_files(exam, products), force=force)
     return exam
 
 
@@ -109,22 +112,3 @@ def _one_of(option: str, value: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise OptionError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
     return value
-
-
-def _files(
-    exam: Exam, extension: str, sections: Sequence[str], quizzes: Sequence[str]
-) -> Iterator[File]:
-    solutions = []
-    for variant in exam.variants:
-        solution = sheets.working(variant, sections)
-        solutions += [solution] * ("moodle" in quizzes)
-        yield f"{variant.name}.csv", csv_text([exam.paper.names, *variant.rows])
-        pages = {"questions": sheets.question_sheet(variant), "key": sheets.key(variant, solution)}
-        for kind, page in pages.items():
-            for path, content in document_files(page, f"{variant.name}-{kind}.{extension}").items():
-                yield path.name, content
-    yield MASTER_TABLE, csv_text(sheets.master_table(exam))
-    if "moodle" in quizzes:
-        yield "moodle.xml", moodle_xml(exam, solutions)
-    if "canvas" in quizzes:
-        yield "canvas.zip", canvas_zip(exam)

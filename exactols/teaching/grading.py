@@ -22,7 +22,6 @@ from exactols.teaching.carrying import sources
 from exactols.teaching.exam import Exam, Variant
 from exactols.teaching.manifest import read_manifest
 from exactols.teaching.marks import Mark, Marks, Outcome, Student
-from exactols.teaching.questions import claim_text
 from exactols.teaching.scripts import Script, is_blank, read_answer, read_scripts
 from exactols.teaching.sheets import rounded_answer
 
@@ -58,6 +57,7 @@ def grade(
         sheet=sheet,
         skip=skip,
         last_row=last_row,
+        keep_totals=True,  # Such a row has no variant, and is left for review like any other.
     )
     source = open_source(answers, options)
     marker = _Marker(exam, options.decimal_mark)
@@ -135,7 +135,7 @@ def _causes(variant: Variant, question: Key, figure: Figure) -> list[Cause]:
     for route in marking.too_few_places(variant, question):
         if figure.value == route.value:
             return [Cause(route.code, route.text)]
-    return explain(variant.fit, claim_text(question), figure)
+    return explain(variant.fit, question, figure)
 
 
 def _as_asked(figure: Figure, tolerance: Fraction) -> Figure:

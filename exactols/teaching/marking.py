@@ -11,7 +11,6 @@ from exactols.claims.keys import Key
 from exactols.claims.relations import ancestors
 from exactols.teaching.carrying import carried
 from exactols.teaching.exam import Paper, Variant, rounded
-from exactols.teaching.questions import claim_text
 
 FULL = 100
 
@@ -73,12 +72,12 @@ def right_bands(variant: Variant, question: Key) -> list[Band]:
 
 
 def routes(variant: Variant, question: Key, *, rounding: bool) -> Iterator[Route]:
-    found = wrong_routes(variant.fit, claim_text(question), rounding=rounding)
+    found = wrong_routes(variant.fit, question, rounding=rounding)
     return (route for route in found if is_finite_number(route.value))
 
 
 def diagnosis(paper: Paper, causes: Sequence[Cause]) -> tuple[int, str, tuple[str, ...]]:
-    """Return the credit, feedback and codes. A match can be chance, so the student has the doubt."""
+    """Return the credit, feedback and codes. If any cause is a slip, the credit is given."""
     codes = tuple(dict.fromkeys(cause.code for cause in causes))
     texts = list(dict.fromkeys(cause.text.rstrip(".") for cause in causes))[:_MOST_NAMED]
     credit = paper.partial_credit if _SLIPS.intersection(codes) else 0

@@ -90,12 +90,5 @@ def _keys(text: str, outline: Outline, rows: int) -> Iterator[Key]:
         yield from (Key(key.name, (label,)) for label in labels)
 
 
-def claim_text(question: Key) -> str:
-    """Return the key as the claims grammar reads it, whatever signs a term's name holds."""
-    if WORDS[question.name].entries != (Axis.TERM,):
-        return str(question)
-    return f"{question.name}[{Name(question.labels[0]).text}]"
-
-
 def label_count(name: str) -> int:
     return len(WORDS[name].arguments + WORDS[name].entries)

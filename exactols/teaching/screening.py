@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
+from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from exactols.arithmetic.numbers import Number, Undefined
@@ -12,10 +13,11 @@ from exactols.teaching import marking
 from exactols.teaching.datasets.construction import Rows
 from exactols.teaching.exam import Paper, Variant, rounded
 
-_IDENTITY_EVIDENCE = 3
+_SAMPLES = 20
+_EXCEPTIONS = 2
+"""A mistake is forced if it earns the mark on all the samples, or all but this many."""
+
 _IDENTITY_PLACES = 20
-_ROUNDING_EVIDENCE = 20
-_ROUNDING_SHARE = Fraction(9, 10)
 
 
 class Mistake(NamedTuple):
@@ -23,50 +25,47 @@ class Mistake(NamedTuple):
     text: str
 
 
+@dataclass(frozen=True)
 class Screen:
-    """The options force some coincidences, which are learnt from the data sets tried.
+    paper: Paper
+    forced: frozenset[Mistake]
+    """The mistakes that these options let earn the mark, whatever the data."""
 
-    A mistake may give the very same value every time, as the simple slope does with orthogonal
-    predictors, or nearly always round to the same, as n − 1 for n − 2 does with many rows.
-    """
-
-    def __init__(self, paper: Paper) -> None:
-        self._paper = paper
-        self._tried = 0
-        self._identical: Counter[Mistake] = Counter()
-        self._accepted: Counter[Mistake] = Counter()
-        self._known: dict[Mistake, None] = {}
-        self._forced: set[Mistake] = set()
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Name the mistakes that no question shows up."""
-        shown = {mistake.text for mistake in self._known if mistake not in self._forced}
-        hidden = dict.fromkeys(m.text for m in self._known if m.text not in shown)
-        return tuple(f"With these options, no question shows up this mistake: {t}." for t in hidden)
+    notes: tuple[str, ...]
 
     def admit(self, number: int, rows: Rows) -> Variant | None:
-        variant = Variant(self._paper, number, rows)
-        self._tried += 1
-        accepted = set()
-        for mistake, value, earns_the_mark in _outcomes(variant):
-            self._known[mistake] = None
-            if earns_the_mark and mistake not in self._forced:
-                accepted.add(mistake)
-                self._learn(mistake, value, variant.answers[mistake.question])
-        return variant if accepted <= self._forced else None
+        variant = Variant(self.paper, number, rows)
+        lucky = (mistake for mistake, _, earns_the_mark in _outcomes(variant) if earns_the_mark)
+        return variant if all(mistake in self.forced for mistake in lucky) else None
 
-    def _learn(self, mistake: Mistake, value: Number, answer: Number) -> None:
-        self._accepted[mistake] += 1
-        if rounded(value, _IDENTITY_PLACES) == rounded(answer, _IDENTITY_PLACES):
-            self._identical[mistake] += 1
-        is_identity = self._identical[mistake] >= max(_IDENTITY_EVIDENCE, self._tried)
-        enough = max(_ROUNDING_EVIDENCE, _ROUNDING_SHARE * self._tried)
-        if is_identity or self._accepted[mistake] >= enough:
-            self._forced.add(mistake)
+
+def calibrated(paper: Paper, samples: Iterator[Rows]) -> Screen:
+    """Return the screen for data like these samples.
+
+    The options can force a mistake to give the very same value, as orthogonal predictors do the
+    simple slope, or to round to the same, as many rows do n − 1 for n − 2.
+    """
+    shown_up: Counter[Mistake] = Counter()
+    differing: set[Mistake] = set()
+    forced: set[Mistake] = set()
+    for tried, rows in enumerate(islice(samples, _SAMPLES), 1):
+        variant = Variant(paper, 0, rows)
+        for mistake, value, earns_the_mark in _outcomes(variant):
+            shown_up[mistake] += not earns_the_mark
+            answer = variant.answers[mistake.question]
+            if rounded(value, _IDENTITY_PLACES) != rounded(answer, _IDENTITY_PLACES):
+                differing.add(mistake)
+        forced = {mistake for mistake, times in shown_up.items() if times <= _EXCEPTIONS}
+        if tried > _EXCEPTIONS and not forced & differing:
+            break  # Only identities are left, and more samples would not change them.
+    caught = {mistake.text for mistake in shown_up.keys() - forced}
+    hidden = dict.fromkeys(mistake.text for mistake in shown_up if mistake.text not in caught)
+    notes = (f"With these options, no question shows up this mistake: {text}." for text in hidden)
+    return Screen(paper, frozenset(forced), tuple(notes))
 
 
 def _outcomes(variant: Variant) -> Iterator[tuple[Mistake, Number, bool]]:
+    """Yield each mistaken method, its value, and whether that would be marked right."""
     for question, answer in variant.answers.items():
         if isinstance(answer, Undefined):
             raise OptionError(f"`{question}` cannot be asked: it is {answer}.")

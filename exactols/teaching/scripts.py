@@ -14,7 +14,7 @@ from exactols.claims.figures import Figure, is_finite_number, parse_figure
 from exactols.claims.keys import Key
 from exactols.design.nodes import quote
 from exactols.errors import DataError
-from exactols.tables.grammar import Text, classify
+from exactols.tables.grammar import Numeral, Text, classify, exact_value
 from exactols.tables.source import Source
 from exactols.teaching.exam import Exam
 
@@ -85,12 +85,17 @@ def is_blank(cell: str) -> bool:
 def read_answer(cell: str, right: Number, unit: str, decimal: str | None) -> Figure:
     """Return what a student wrote, given the right answer and its unit, or raise the reason."""
     text = cell.removeprefix("'")  # How a spreadsheet is told to leave 2/7 alone.
-    if classify(text) is Text.DATE:
+    kind = classify(text)
+    if kind is Text.DATE:
         raise DataError(f"{quote(cell)} is a date. A spreadsheet may have made it of a fraction.")
     if decimal is None and _COMMA_OR_THOUSANDS.fullmatch(text):
         # The two readings of 1,234 are a thousand times apart, so the answer's size decides.
-        small = parse_figure(text, ",")
-        decimal = "," if abs(right) < 30 * abs(small.value) else "."
+        decimal = "," if abs(right) < 30 * abs(parse_figure(text, ",").value) else "."
+    if isinstance(kind, Numeral) and not kind.unit:
+        value, places = exact_value(text, decimal or ".")
+        if kind.bracketed and right > 0:
+            value = -value  # Books bracket a standard error, and spreadsheets a negative number.
+        return Figure(cell, value, Fraction(10) ** -places if kind.places else None)
     try:
         figure = parse_figure(text, decimal)
     except DataError as error:

@@ -1,7 +1,7 @@
 """What is printed for a variant: the question sheet, the key, and its line of the master table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from exactols.arithmetic.display import closed_form, exact_text, places
@@ -22,7 +22,7 @@ from exactols.reports.document import (
 )
 from exactols.reports.maths import Numeral, row
 from exactols.reports.notation import counted, with_unit
-from exactols.teaching.exam import Exam, Paper, Variant
+from exactols.teaching.exam import Paper, Variant
 from exactols.teaching.key import worked_solution
 from exactols.teaching.questions import TOPICS
 
@@ -118,16 +118,14 @@ def key(variant: Variant, solution: Document) -> Document:
     )
 
 
-def master_table(exam: Exam) -> Iterator[list[str]]:
-    """Yield every variant's answers: first as a student should round them, and then exactly."""
-    keys = list(map(str, exam.paper.questions))
-    yield ["variant", *keys, *(f"exact {key}" for key in keys)]
-    for variant in exam.variants:
-        yield [
-            str(variant.number),
-            *(rounded_answer(variant, question) for question in exam.paper.questions),
-            *(_exactly(value) for value in variant.answers.values()),
-        ]
+def master_header(paper: Paper) -> list[str]:
+    return ["variant", *map(str, paper.questions), *(f"exact {key}" for key in paper.questions)]
+
+
+def master_row(variant: Variant) -> list[str]:
+    """Return the answers: first as a student should round them, and then exactly."""
+    rounded = (rounded_answer(variant, question) for question in variant.answers)
+    return [str(variant.number), *rounded, *map(_exactly, variant.answers.values())]
 
 
 def _exactly(value: Number) -> str:

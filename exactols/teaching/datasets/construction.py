@@ -1,8 +1,7 @@
-"""Distinct data sets that follow a recipe."""
+"""Finding data sets that follow a recipe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
-from functools import partial
 from itertools import count
 from typing import TypeVar
 
@@ -29,69 +28,69 @@ _USES_OF_A_RARE_DESIGN = 8
 
 # Work is counted in cells drawn, since a clock would not give the same exam everywhere.
 _EFFORT = 250_000
+_EFFORT_BEFORE_REUSE = 12_000
 _RESPONSE_EFFORT = 120
-_SCREENING_EFFORT = 1_500
-_EFFORT_BEFORE_REUSE = 4_000
+_SCREENING_EFFORT = 800
 
 
-def data_sets(
-    recipe: Recipe, seed: int, level: Fraction, admit: Callable[[int, Rows], T | None]
-) -> Iterator[T]:
-    """Yield what `admit` makes of each numbered data set, trying again when it returns None.
-
-    No two have the same rows. When the next cannot be found, the error names the constraint.
-    """
-    builder = _Builder(recipe, level)
-    for number in count(1):
-        yield builder.next(Chance(f"{seed}/{number}"), partial(admit, number))
+def unordered(rows: Rows) -> Rows:
+    """Return what two data sets share if they differ only in the order of their rows."""
+    return tuple(sorted(rows))
 
 
-class _Builder:
-    def __init__(self, recipe: Recipe, level: Fraction) -> None:
+class Search:
+    """Each variant has its own stream of chance, so they can be found in any order."""
+
+    def __init__(self, recipe: Recipe, seed: int, level: Fraction) -> None:
         self._recipe = recipe
+        self._seed = seed
         self._axes = [axes(recipe, predictor) for predictor in recipe.independent]
         self._critical_t = Fraction(round_places(t_quantile(level, recipe.df), 12) or 1, 10**12)
-        self._seen: set[Rows] = set()
-        self._designs: list[Design] = []
+        self._spare: list[Design] = []
 
-    def next(self, chance: Chance, admit: Callable[[Rows], T | None]) -> T:
+    def samples(self) -> Iterator[Rows]:
+        """Yield trial data sets. Their predictors are kept, in case suitable ones are rare."""
+        for number in count():
+            rows, design = self._first(f"sample {number}", lambda rows: rows, ())
+            self._spare.append(design)
+            yield rows
+
+    def find(self, number: int, admit: Callable[[Rows], T | None], taken: Collection[Rows]) -> T:
+        """Return what `admit` makes of a data set that is not taken; None has it try another."""
+        return self._first(f"variant {number}", admit, taken)[0]
+
+    def _first(
+        self, stream: str, admit: Callable[[Rows], T | None], taken: Collection[Rows]
+    ) -> tuple[T, Design]:
+        recipe, chance = self._recipe, Chance(f"{self._seed}, {stream}")
         effort, met = 0, set()
         pending: list[Design] = []
-        uses = _USES_OF_A_RARE_DESIGN if self._recipe.rational_se else 1
         while effort < _EFFORT:
-            effort += self._recipe.rows * len(self._recipe.variables)
+            effort += recipe.rows * len(recipe.variables)
             try:
                 if not pending:
-                    is_scarce = effort > _EFFORT_BEFORE_REUSE
-                    pending = [self._design(chance, is_scarce=is_scarce)] * uses
+                    pending = [self._design(chance, is_rare=effort > _EFFORT_BEFORE_REUSE)]
+                    pending *= _USES_OF_A_RARE_DESIGN if recipe.rational_se else 1
                 design = pending.pop()
                 effort += _RESPONSE_EFFORT
                 rows = self._rows(*design, chance)
             except Blocked as blocked:
                 met.add(blocked.obstacle)
                 continue
-            if (unordered := tuple(sorted(rows))) in self._seen:
+            if unordered(rows) in taken:
                 met.add(Obstacle.REPEAT)
             elif (admitted := admit(rows)) is not None:
-                self._seen.add(unordered)
-                self._designs.append(design)
-                return admitted
+                return admitted, design
             else:
                 met.add(Obstacle.MISTAKES)
                 effort += _SCREENING_EFFORT
-        raise self._refusal(met)
+        # Some attempts passed all the other obstacles, and none passed the furthest.
+        start = f"After {len(taken):,} variants, no more" if taken else "No"
+        raise OptionError(f"{start} data were found with {max(met, key=Obstacle.depth).value}.")
 
-    def _refusal(self, met: set[Obstacle]) -> OptionError:
-        """Name the furthest obstacle: no attempt passed it, though some passed all the others."""
-        furthest = max(met, key=lambda obstacle: obstacle.depth)
-        obstacle = Obstacle.REPEAT if Obstacle.REPEAT in met else furthest
-        start = f"After {len(self._seen):,} variants, no more" if self._seen else "No"
-        return OptionError(f"{start} data were found with {obstacle.value}.")
-
-    def _design(self, chance: Chance, *, is_scarce: bool) -> Design:
-        """Return new predictors or, when suitable ones are rare, some that have served before."""
-        if is_scarce and self._designs and chance.between(0, 1):
-            return chance.choice(self._designs)
+    def _design(self, chance: Chance, *, is_rare: bool) -> Design:
+        if is_rare and self._spare and chance.between(0, 1):
+            return chance.choice(self._spare)
         chosen = [chance.choice(options) for options in self._axes]
         return chosen, draw_columns(self._recipe, [axis.levels for axis in chosen], chance)
 

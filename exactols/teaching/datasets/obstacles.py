@@ -4,7 +4,7 @@ from enum import Enum
 
 
 class Obstacle(Enum):
-    """In the order in which an attempt meets them. The value ends "no data were found with …"."""
+    """In the order of the steps of an attempt. The value ends "no data were found with …"."""
 
     PREDICTOR_RANGES = (
         "varied predictors of this design inside their ranges. Widen the ranges, or add rows"
@@ -29,12 +29,11 @@ class Obstacle(Enum):
         "range, or give the response a finer step"
     )
     INTERCEPT = "the Intercept inside its coef range and the response inside its own. Widen one"
-    REPEAT = "values unlike every earlier variant's. Lower the count, widen the ranges or add rows"
     MISTAKES = (
         "a wrong answer for each mistaken method. Ask for more places, or for other questions"
     )
+    REPEAT = "values unlike every earlier variant's. Lower the count, widen the ranges or add rows"
 
-    @property
     def depth(self) -> int:
         return list(Obstacle).index(self)
 

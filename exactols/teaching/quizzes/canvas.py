@@ -5,6 +5,7 @@ named in the comment on a wrong answer instead.
 """
 
 import io
+from collections.abc import Sequence
 from hashlib import sha256
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile, ZipInfo
@@ -27,13 +28,14 @@ _RESPONSE = "response1"
 _UNIX = 3
 
 
-def canvas_zip(exam: Exam) -> bytes:
+def package(exam: Exam, by_variant: Sequence[Sequence[Element]]) -> bytes:
+    """Return the zip for each variant's items, which get their identifiers here."""
     # Canvas overwrites a quiz that has the same identifier, so each exam has its own.
     ident = "exactols_" + sha256(manifest_text(exam, {}).encode()).hexdigest()[:16]
     quiz, settings = f"{ident}/{ident}.xml", f"{ident}/assessment_meta.xml"
     members = {
-        "imsmanifest.xml": _package(ident, quiz, settings),
-        quiz: _quiz(exam, ident),
+        "imsmanifest.xml": _contents(ident, quiz, settings),
+        quiz: _quiz(exam, by_variant, ident),
         settings: _settings(exam, ident),
     }
     buffer = io.BytesIO()
@@ -46,7 +48,7 @@ def canvas_zip(exam: Exam) -> bytes:
     return buffer.getvalue()
 
 
-def _package(ident: str, quiz: str, settings: str) -> Element:
+def _contents(ident: str, quiz: str, settings: str) -> Element:
     resources = (
         element(
             "resource",
@@ -87,10 +89,10 @@ def _settings(exam: Exam, ident: str) -> Element:
     )
 
 
-def _quiz(exam: Exam, ident: str) -> Element:
+def _quiz(exam: Exam, by_variant: Sequence[Sequence[Element]], ident: str) -> Element:
     groups = (
-        _group(exam, question, f"{ident}_q{number}", f"Question {number}")
-        for number, question in enumerate(exam.paper.questions, 1)
+        _group(alternatives, f"{ident}_q{number}", f"Question {number}")
+        for number, alternatives in enumerate(zip(*by_variant, strict=True), 1)
     )
     section = element("section", *groups, ident="root_section")
     return element(
@@ -100,18 +102,22 @@ def _quiz(exam: Exam, ident: str) -> Element:
     )
 
 
-def _group(exam: Exam, question: Key, ident: str, title: str) -> Element:
+def _group(alternatives: Sequence[Element], ident: str, title: str) -> Element:
     points = element("selection_extension", element("points_per_item", "1"))
     selection = element("selection", element("selection_number", "1"), points)
-    items = (
-        _item(variant, question, f"{ident}_v{variant.number}", f"{title}, variant {variant.number}")
-        for variant in exam.variants
+    named = (
+        element("item", *item, ident=f"{ident}_v{number}", title=f"{title}, variant {number}")
+        for number, item in enumerate(alternatives, 1)
     )
     ordering = element("selection_ordering", selection)
-    return element("section", ordering, *items, ident=ident, title=title)
+    return element("section", ordering, *named, ident=ident, title=title)
 
 
-def _item(variant: Variant, question: Key, ident: str, title: str) -> Element:
+def items(variant: Variant) -> list[Element]:
+    return [_item(variant, question) for question in variant.paper.questions]
+
+
+def _item(variant: Variant, question: Key) -> Element:
     paper = variant.paper
     scale = 10 ** max(0, paper.places_of(question) - _MOST_PLACES)
     rule = sheets.rounding_rule(paper)
@@ -147,8 +153,6 @@ def _item(variant: Variant, question: Key, ident: str, title: str) -> Element:
             element("flow_mat", _material(_comment(variant, question, found))),
             ident="general_incorrect_fb",
         ),
-        ident=ident,
-        title=title,
     )
 
 

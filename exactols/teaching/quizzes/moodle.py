@@ -1,6 +1,6 @@
 """Moodle XML: a category of cloze questions, one for each variant."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -10,38 +10,41 @@ from exactols.reports.document import Document, document, message, paragraph
 from exactols.reports.formats import html
 from exactols.reports.formats.characters import visible
 from exactols.teaching import sheets
-from exactols.teaching.exam import Exam, Variant
+from exactols.teaching.exam import Paper, Variant
 from exactols.teaching.marking import FULL, Band, bands
 from exactols.teaching.quizzes.elements import element, xml_text
 
 _CLOZE_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "{}~\\"}
 
 
-def moodle_xml(exam: Exam, solutions: Iterable[Document]) -> str:
-    """Return the quiz, with each variant's worked solution as its general feedback."""
-    title = visible(exam.paper.title)
+def quiz(paper: Paper, questions: Sequence[Element]) -> str:
+    """Return the file for these questions, which get their names here."""
+    title = visible(paper.title)
     path = "$course$/" + title.replace("/", "//")
     category = element("question", element("category", element("text", path)), type="category")
     # Moodle lists questions by name, so the numbers are padded to keep them in order.
-    width = max(3, len(str(len(exam.variants))))
-    questions = (
-        _question(f"{title} {variant.number:0{width}}", variant, solution)
-        for variant, solution in zip(exam.variants, solutions, strict=True)
+    width = max(3, len(str(len(questions))))
+    named = (
+        element("question", _name(f"{title} {number:0{width}}"), *question, type="cloze")
+        for number, question in enumerate(questions, 1)
     )
-    return xml_text(element("quiz", category, *questions))
+    return xml_text(element("quiz", category, *named))
 
 
-def _question(name: str, variant: Variant, solution: Document) -> Element:
+def cloze(variant: Variant, solution: Document) -> Element:
+    """Return a variant's question, with its worked solution as the general feedback."""
     paper = variant.paper
     given = document(sheets.setting(variant), paragraph(sheets.rounding_rule(paper)))
     parts = "\n".join(f"<li>{_part(variant, question)}</li>" for question in paper.questions)
     return element(
         "question",
-        element("name", element("text", name)),
         _html("questiontext", f"{_inert(html.fragment(given))}\n<ol>\n{parts}\n</ol>"),
         _html("generalfeedback", html.fragment(solution)),
-        type="cloze",
     )
+
+
+def _name(text: str) -> Element:
+    return element("name", element("text", text))
 
 
 def _part(variant: Variant, question: Key) -> str:
