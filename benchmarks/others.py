@@ -96,7 +96,7 @@ def row_diagnostics(_):
 
     work = "residuals, leverage and Cook's distance as text, 100,000 × 10"
     yield Result(work, best(ours, 3), "statsmodels", best(peer, 3))
-    seconds = best(lambda: np.asarray(exactols.fit(formula, data).residuals), 3)
+    seconds = best(lambda: np.asarray(exactols.fit(formula, data).residuals, float), 3)
     peer_seconds = best(lambda: smf.ols(formula, data).fit().resid, 3)
     yield Result("residuals as the nearest doubles", seconds, "statsmodels", peer_seconds)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
 
+from exactols.arithmetic.vectors import Matrix, Vector
 from exactols.design.design import build_design
 from exactols.errors import OptionError, did_you_mean
 from exactols.files import PathLike, write_file
@@ -92,7 +93,8 @@ def lstsq(
         options: `cov`, `level`, `unit` and `symbols`, as for `fit`.
     """
     reading = _read_options({"floats": floats}, options.pop("symbols", None))
-    columns = matrix_columns(X, reading)
+    columns = matrix_columns(X.tolist() if isinstance(X, Matrix) else X, reading)
+    y, weights = (list(v) if isinstance(v, Vector) else v for v in (y, weights))
     terms = [f"x{j}" for j in range(1, len(columns) + 1)] if names is None else list(names)
     if len(terms) != len(columns) or len({*terms, "y", "weights"}) != len(terms) + 2:
         raise OptionError(
@@ -115,7 +117,8 @@ def _read_options(reading: Mapping[str, Any], symbols: str | Iterable[str] | Non
         return ReadOptions(**reading)
     from exactols.design.letters import cell_parser
 
-    return ReadOptions(**reading, parse_cell=cell_parser(symbols))
+    letters = symbols if isinstance(symbols, Iterable) else str(symbols)
+    return ReadOptions(**reading, parse_cell=cell_parser(letters))
 
 
 class Moments(plain.Moments):

@@ -40,10 +40,9 @@ class _Combination(Lazy):
             lambda precision: _evaluate(columns, coefficients, precision),
             [],
             columns[0].shape,
-            kind=coefficients.kind,
             bits=bits,
         )
-        self.width = max(len(self) * len(columns), coefficients.width)
+        self.inherit([*columns, coefficients])
 
     def __getitem__(self, index: Any) -> Lazy:
         if not isinstance(index, slice):

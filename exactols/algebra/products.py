@@ -14,7 +14,7 @@ from exactols.arithmetic.arrays import Objects, Value
 from exactols.arithmetic.columns import Column, Part
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.functions import sqrt
-from exactols.arithmetic.lazy import LONG, Kind, Lazy
+from exactols.arithmetic.lazy import LONG, Kind, Lazy, computed_from
 from exactols.arithmetic.precision import EXACT, QUICK, working
 from exactols.arithmetic.surds import NO_CLOSED_FORM
 from exactols.arithmetic.text import to_fmpq
@@ -76,14 +76,13 @@ def lazy_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Lazy:
                 return _exact_products(weighted, cells)
             return arrays.matrix_product(weighted, cells.T)
 
-    products = Lazy(
-        evaluate,
-        [],
-        (len(columns), len(columns)),
-        kind=max(column.kind for column in inputs),
-        bits=max(column.bits * column.denominators for column in inputs),
-    )
-    products.width = max(products.width, length * len(columns), *(c.width for c in inputs))
+    bits = max(column.bits * column.denominators for column in inputs)
+    products = computed_from(evaluate, inputs, (len(columns), len(columns)), bits=bits)
+    if products.kind is Kind.SYMBOLIC:
+        from exactols.algebra import symbolic
+
+        factors = [*columns, *inputs]  # Each column twice, and the weights once.
+        symbolic.check_size([arrays.objects(factor.exact()) for factor in factors])
     if products.kind is Kind.ROOT:
         products.kind = Kind.TRANSCENDENTAL  # A sum of roots is seldom a root.
     return products

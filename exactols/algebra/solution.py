@@ -21,7 +21,7 @@ class Solution:
         if gram.matrix.kind is Kind.SYMBOLIC:
             from exactols.algebra import symbolic
 
-            symbolic.check_size(gram.matrix.exact().diagonal())
+            symbolic.check_size(list(gram.matrix.exact().diagonal()[:, None]))
         self.gram = gram
         self.n = n
         self.size = len(gram) - 1

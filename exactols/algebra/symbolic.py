@@ -1,6 +1,7 @@
 """Linear algebra on letters, in SymPy's polynomial domains."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,21 +25,30 @@ def _polynomial_matrix(entries: Objects) -> tuple[Any, Any, Any]:
     return field, denominator.element, polynomials
 
 
-def check_size(diagonal: Objects) -> None:
-    """Refuse a Gram matrix whose determinant could have too many terms to work with.
+def check_size(factors: Sequence[Objects]) -> None:
+    """Refuse if a product of one entry from each array could have too many terms to work with.
 
-    Its degree, in all letters or in one, is at most the sum of the diagonal entries' degrees.
+    A determinant of a Gram matrix is a sum of such products.
     """
-    field, entries = symbols.into_one_field(np.array([e for e in diagonal if _is_rational(e)]))
-    polynomials = [p for entry in entries for p in (entry.numer, entry.denom) if p]
-    total = sum(max(map(sum, p.monoms())) for p in polynomials)
-    by_letter = (sum(p.degree(k) for p in polynomials) for k in range(field.ngens))
+    functions = [[e for e in array.flat if isinstance(e, symbols.Symbolic)] for array in factors]
+    field, _ = symbols.into_one_field(arrays.from_entries([e for each in functions for e in each]))
+    degrees = np.zeros(field.ngens + 1, int)
+    for each in filter(None, functions):
+        degrees += np.max([_degrees(entry.function.set_field(field)) for entry in each], axis=0)
+    total, *by_letter = degrees.tolist()
     monomials = min(math.comb(total + field.ngens, total), math.prod(d + 1 for d in by_letter))
     if monomials > limits.SYMBOLIC_MONOMIALS:
         raise LimitError(
             f"The answer in these letters could have {monomials:,} terms, past the limit of "
             f"{limits.SYMBOLIC_MONOMIALS:,}. Use fewer letters, or put them in fewer columns."
         )
+
+
+def _degrees(function: Any) -> list[int]:
+    """Return the degree in all letters, then in each, of numerator and denominator together."""
+    polynomials = (function.numer, function.denom)
+    total = sum(max(map(sum, polynomial.monoms())) for polynomial in polynomials)
+    return [total, *map(sum, zip(*(p.degrees() for p in polynomials), strict=True))]
 
 
 def _is_rational(entry: Exact) -> bool:

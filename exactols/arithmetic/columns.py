@@ -145,6 +145,23 @@ class Column(Lazy):
         divisor = _rational_scalar(other)
         return super().__truediv__(other) if divisor is None else self * (1 / divisor)
 
+    def _reciprocals(self) -> Lazy | None:
+        """Return 1/x as a column if x has so few values that they share a short denominator."""
+        part, *rest = self.parts
+        if rest or self.outliers or part.is_binary or len(self) < LONG:
+            return None
+        for sample in (part.mantissas[:LONG], part.mantissas):  # The first shows most failures.
+            distinct, sources = np.unique(sample, return_inverse=True)
+            if (
+                len(distinct) > LONG
+                or lcm(*distinct.tolist()).bit_length() > _SHARED_DENOMINATOR_BITS
+            ):
+                return None
+        return Column.of(1 / (m * part.scale) for m in distinct.tolist())[sources]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column, (self.parts, dict(self.outliers))
+
     def __neg__(self) -> Lazy:
         return self * -1
 

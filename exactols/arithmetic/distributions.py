@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq
 from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.functions import elementwise
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.precision import EXACT, working
+from exactols.arithmetic.precision import CAP, EXACT, working
 from exactols.arithmetic.surds import NO_CLOSED_FORM, Exact, square_root
 from exactols.arithmetic.text import to_fmpq
 
@@ -157,6 +157,9 @@ def _t_quantile(level: fmpq, df: int, precision: int) -> arb:
         return _decreasing(lambda f: _f_tail(f, a, _HALF))(t * t) - (1 - level)
 
     t = _normal_quantile(level).mid()
+    if precision > CAP:  # The early steps need few digits.
+        with working(precision // 4):
+            t = _t_quantile(level, df, precision // 4).mid()
     for _ in range(_NEWTON_STEPS):
         step = excess(t) * (1 + t * t / df) ** arb(a + _HALF) / peak
         if not step.is_finite():

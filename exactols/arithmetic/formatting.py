@@ -11,7 +11,7 @@ DEFAULT_DIGITS = 6
 
 _SMALLEST_FIXED_MAGNITUDE = -4
 _SPEC = re.compile(
-    r"(?P<align>.?[<>^])?(?P<sign>[-+ ]?)(?P<keep_zeros>#?)(?P<zero_fill>0?)(?P<width>\d*)"
+    r"(?P<align>.?[<>^])?(?P<sign>[-+ ]?)z?(?P<keep_zeros>#?)(?P<zero_fill>0?)(?P<width>\d*)"
     r"(?P<grouping>,?)(?:\.(?P<precision>\d+))?(?P<type>[eEfFgG%]?)"
 )
 

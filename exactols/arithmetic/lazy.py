@@ -14,14 +14,16 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 from numpy.typing import NDArray
 
 from exactols.arithmetic import arrays, signs
 from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.precision import EXACT, QUICK, ladder, working
+from exactols.arithmetic.surds import NO_CLOSED_FORM, ball_of
 from exactols.arithmetic.text import to_fmpq, to_fraction
+from exactols.errors import UnavailableError
 
 Shape: TypeAlias = tuple[int, ...]
 Operand: TypeAlias = "Lazy | int | Fraction"
@@ -46,7 +48,8 @@ class Lazy:
 
     Three rough sizes let a report avoid exact values that would explode; no result depends on
     them. `bits` is the size of an entry, `denominators` the number of unrelated denominators
-    among the entries, and `width` the most entries that any step on the way holds.
+    among the entries, and `width` the most entries that any step on the way holds. `cell_bits`,
+    the size of the longest number that the computation starts from, sets the precision cap.
     """
 
     __slots__ = (
@@ -55,6 +58,7 @@ class Lazy:
         "_operation",
         "_values",
         "bits",
+        "cell_bits",
         "denominators",
         "kind",
         "shape",
@@ -89,8 +93,26 @@ class Lazy:
             width, inherited = max(width, operand.width), max(inherited, operand.denominators)
         self.kind: Kind = kind
         self.bits: int = bits
+        self.cell_bits: int = max([o.cell_bits for o in operands], default=bits)
         self.width: int = width
         self.denominators: int = denominators or (inherited if shape else 1)
+
+    def inherit(self, inputs: Sequence["Lazy"]) -> None:
+        """Take the kind and sizes of arrays that the operation reads for itself."""
+        self.kind = max(source.kind for source in inputs)
+        self.cell_bits = max(source.cell_bits for source in inputs)
+        self.width = max(self.width, sum(math.prod(source.shape) for source in inputs))
+        self.width = max(self.width, *(source.width for source in inputs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if any(entry is NO_CLOSED_FORM for entry in arrays.objects(self.exact()).flat):
+            raise UnavailableError(
+                "A value with no closed form cannot be pickled. Save its digits."
+            )
+        return known, (self.exact(), self.kind)
+
+    def __deepcopy__(self, memo: object) -> "Lazy":
+        return self  # Its value never changes.
 
     def at(self, precision: int) -> Value:
         """Return the value in balls of this precision, or exactly for `EXACT`."""
@@ -137,7 +159,7 @@ class Lazy:
         """List the arithmetics in which to ask a question of this value, cheapest first."""
         if self.kind is Kind.SYMBOLIC:
             return [EXACT]
-        steps = ladder(wanted_bits=wanted_bits, data_bits=self.bits)
+        steps = ladder(wanted_bits=wanted_bits, data_bits=self.cell_bits)
         if self.kind is Kind.TRANSCENDENTAL:
             return [*steps[:2], EXACT, *steps[2:]]
         position = 0 if self.is_cheap else 3
@@ -166,9 +188,8 @@ class Lazy:
         if type(index) is int and -len(self) <= index < len(self):
             shape = self.shape[1:]
         else:  # Ask NumPy, of an array that takes no memory.
-            shape = np.ndarray(self.shape, np.int8, b"0", strides=[0] * len(self.shape))[
-                index
-            ].shape
+            stand_in = np.ndarray(self.shape, np.int8, b"0", strides=[0] * len(self.shape))
+            shape = stand_in[index].shape
         keeps_rows = type(index) is tuple and type(index[0]) is slice and index[0] == slice(None)
         return Lazy(operator.itemgetter(index), [self], shape, by_row=[0] * keeps_rows)
 
@@ -229,9 +250,15 @@ class Lazy:
     def __truediv__(self, other: Operand) -> "Lazy":
         """Divide by a value that the caller knows to hold no zero."""
         divisor = as_lazy(other)
+        if reciprocals := divisor._reciprocals():
+            return self * reciprocals
         quotient = self._combine(operator.truediv, divisor)
         quotient.denominators = max(quotient.denominators, divisor._count_distinct())
         return quotient
+
+    def _reciprocals(self) -> "Lazy | None":
+        """Return 1/self if it has a better form than a quotient."""
+        return None
 
     def __rtruediv__(self, other: Operand) -> "Lazy":
         return as_lazy(other) / self
@@ -299,6 +326,15 @@ class Lazy:
         return len(np.unique(FloatBalls.of(self.at(QUICK)).mid))
 
 
+def computed_from(
+    evaluate: Callable[[int], Value], inputs: Sequence[Lazy], shape: Shape, *, bits: int
+) -> Lazy:
+    """Wrap a computation that takes the precision, and evaluates what it needs of its inputs."""
+    node = Lazy(evaluate, [], shape, bits=bits)
+    node.inherit(inputs)
+    return node
+
+
 def _has_rows_of(operand: Shape, result: Shape) -> bool:
     return bool(result) and len(operand) == len(result) and operand[0] == result[0]
 
@@ -309,7 +345,7 @@ def known(value: Value, kind: Kind = Kind.RATIONAL, *, bits: int | None = None) 
 
     def enclose(precision: int) -> Value:
         with working(precision):
-            return arrays.each(arb, entries)
+            return arrays.each(ball_of, entries)
 
     bits = bits or max([e.height_bits() for e in entries.flat if type(e) is fmpq], default=1)
     node = Lazy(enclose, [], entries.shape, kind=kind, bits=bits)

@@ -14,7 +14,7 @@ from flint import fmpq
 from exactols.arithmetic import functions
 from exactols.arithmetic.formatting import DEFAULT_DIGITS, format_spec, significant_text
 from exactols.arithmetic.lazy import Kind, Lazy, constant
-from exactols.arithmetic.rounding import round_places, round_significant, round_to_float
+from exactols.arithmetic.rounding import round_down, round_places, round_significant, round_to_float
 from exactols.arithmetic.surds import Surd
 from exactols.arithmetic.text import exact_fraction, fraction_text, integer_text
 from exactols.errors import UndecidedError, UndefinedError
@@ -25,6 +25,7 @@ Number: TypeAlias = Any
 INFINITY = math.inf
 
 _SYMPY_DIGITS = 50
+_QUICK_BITS = 2_000  # A longer fraction could hang a notebook that only meant to show it.
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Rational(_Provable, Fraction):  # type: ignore[misc]
         return fraction_text(self)
 
     def __repr__(self) -> str:
+        if not (self.lazy.is_cheap or self.lazy.bits <= _QUICK_BITS):
+            return f"≈{significant_text(self.lazy, DEFAULT_DIGITS)}"
         return f"Fraction({integer_text(self.numerator)}, {integer_text(self.denominator)})"
 
     def __format__(self, spec: str, /) -> str:
@@ -169,6 +172,9 @@ class Real(_Provable):
     def __neg__(self) -> Number:
         return number(-self.lazy)
 
+    def __pos__(self) -> "Real":
+        return self
+
     def __abs__(self) -> Number:
         return number(abs(self.lazy))
 
@@ -177,6 +183,22 @@ class Real(_Provable):
         if (power.denominator > 1 and self < 0) or (power < 0 and not self):
             raise UndefinedError(f"{self} has no real power {exponent}.")
         return number(functions.power(self.lazy, power))
+
+    def __rpow__(self, base: int | Fraction | float) -> Number:
+        if base <= 0:
+            raise UndefinedError(f"{base} has no real power {self}.")
+        return number(functions.power(lazy(base), self.lazy))
+
+    def __floor__(self) -> int:
+        return round_down(self.lazy)
+
+    def __ceil__(self) -> int:
+        return -round_down(-self.lazy)
+
+    def __trunc__(self) -> int:
+        return math.ceil(self) if self < 0 else math.floor(self)
+
+    __int__ = __trunc__
 
     def __round__(self, places: int | None = None) -> int | Fraction:
         scaled = round_places(self.lazy, places or 0)

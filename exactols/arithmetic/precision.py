@@ -17,7 +17,8 @@ QUICK = 53
 CAP = 2_048
 """Bits after which an ordinary question is left undecided: about 600 digits."""
 
-_LADDER = (QUICK, 128, 512, CAP, *(CAP * 4**step for step in range(1, 5)))
+_LADDER = (QUICK, 128, 512, CAP, 4 * CAP, 16 * CAP)
+_GUARD_BITS = 128
 _FLINT_PRECISION = threading.RLock()  # FLINT has one precision for all threads.
 
 
@@ -31,6 +32,8 @@ def working(precision: int) -> Iterator[None]:
 @lru_cache(maxsize=1_024)
 def ladder(*, wanted_bits: int = 0, data_bits: int = 0) -> tuple[int, ...]:
     """List the precisions to try. The cap grows with the answer wanted and with long data."""
-    useful = [step for step in _LADDER if step > wanted_bits] or [2 * wanted_bits]
-    cap = max(CAP, 2 * wanted_bits, min(4 * data_bits, 16 * CAP))
+    if wanted_bits >= _LADDER[2]:  # The usual steps would overshoot, at great cost.
+        return tuple((wanted_bits + _GUARD_BITS) * factor for factor in (1, 2, 4))
+    useful = [step for step in _LADDER if step > wanted_bits]
+    cap = max(CAP, 4 * data_bits)
     return tuple(useful[: sum(step < cap for step in useful) + 1])

@@ -125,6 +125,16 @@ def round_places(value: Lazy, places: int) -> int:
     )
 
 
+def round_down(value: Lazy) -> int:
+    def from_exact(exact: fmpq | Surd) -> int:
+        if not isinstance(exact, Surd):
+            return int(exact.floor())
+        size = int(exact.square.floor().isqrt())
+        return size if exact.sign > 0 else -size - 1
+
+    return decide(value, lambda ball: _agreed(from_exact, ball), from_exact)
+
+
 def _rational_to_float(value: fmpq) -> float:
     try:
         return int(value.p) / int(value.q)

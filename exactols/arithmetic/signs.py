@@ -33,7 +33,10 @@ def settle(evaluations: Iterable[Value], shape: tuple[int, ...], strict: bool) -
         if _OPEN not in signs:
             return signs
     if strict:
-        raise UndecidedError(f"A sign is undecided: {UNDECIDED_ZERO}.")
+        raise UndecidedError(
+            f"A comparison is undecided. As for the difference, {UNDECIDED_ZERO}. "
+            "To sort such values, use key=float."
+        )
     signs[signs == _OPEN] = 0
     return signs
 

@@ -127,14 +127,16 @@ def letter(name: str) -> Lazy:
 @lru_cache(maxsize=64)
 def from_expression(expression: Any) -> Lazy:
     """Undo `to_expression`."""
-    roots = [f for f in sympy.Mul.make_args(expression) if f.is_Pow and (2 * f.exp).is_odd]
-    value = _read(expression / sympy.Mul(*roots))
+    powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(expression)]
+    powers = [(b.args[0] ** 2, e / 2) if isinstance(b, sympy.Abs) else (b, e) for b, e in powers]
+    roots = [(base, exponent) for base, exponent in powers if (2 * exponent).is_odd]
+    value = _read(sympy.Mul(*(b**e for b, e in powers if (b, e) not in roots)))
     result = known(value, Kind.SYMBOLIC if isinstance(value, Symbolic) else Kind.RATIONAL)
-    for root in roots:
-        radicand = from_expression(root.base)
+    for base, exponent in roots:
+        radicand = from_expression(base)
         if radicand.kind is not Kind.SYMBOLIC and radicand.signs() < 0:
             raise DataError(f"`{expression}` is not a real number.")
-        result *= sqrt(radicand) ** int(2 * root.exp)
+        result *= sqrt(radicand) ** int(2 * exponent)
     return result
 
 

@@ -57,17 +57,21 @@ def _listed(labels: Labels) -> list[Any]:
 
 
 class Vector:
-    """Numbers by name or by position, like a pandas Series: iterating gives the values."""
+    """Numbers by name or by position. Iterating gives the values."""
 
     def __init__(self, values: Lazy, labels: Labels, gaps: Gaps = NO_GAPS) -> None:
         self.lazy = values
         self.gaps = gaps
         self._labels = labels
         self._blocks: dict[int, Lazy] = {}
+        self._entries: dict[int, Number] = {}
 
     @cached_property
     def labels(self) -> list[Any]:
         return _listed(self._labels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vector, (self.lazy, self._labels, dict(self.gaps))
 
     def defined(self) -> Lazy:
         """Return the values to compute with, or raise the reason why one is undefined."""
@@ -85,8 +89,10 @@ class Vector:
         position = position_of(key, self._labels)
         if position in self.gaps:
             return self.gaps[position]
-        block, offset = divmod(position, _BLOCK_ROWS)
-        return number(self._block(block)[offset])
+        if position not in self._entries:  # Kept, so that an irrational entry equals itself.
+            block, offset = divmod(position, _BLOCK_ROWS)
+            self._entries[position] = number(self._block(block)[offset])
+        return self._entries[position]
 
     def _block(self, index: int) -> Lazy:
         """A long vector is worked out in blocks, so that one hard row does not cost a million."""
@@ -113,7 +119,8 @@ class Vector:
         return item in (self.labels if isinstance(item, str) else self.values())
 
     def keys(self) -> list[Any]:
-        return self.labels
+        """What indexing takes: names, or positions where the labels are row numbers."""
+        return list(range(len(self))) if isinstance(self._labels, np.ndarray) else self.labels
 
     def values(self) -> list[Number]:
         return list(self)
@@ -144,8 +151,8 @@ class Vector:
         return FloatBalls.of(self.lazy.at(QUICK))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """Convert to the nearest doubles, with NaN where undefined, unless objects are wanted."""
-        if dtype == np.dtype(object):
+        """Keep the exact numbers or, for `float`, give the nearest doubles, NaN if undefined."""
+        if dtype is None or dtype == np.dtype(object):
             return np.fromiter(self, dtype=object, count=len(self))
         if len(self.gaps) == len(self):
             return self._with_gaps(np.empty(len(self))).astype(dtype)
@@ -161,7 +168,7 @@ class Vector:
         """Return doubles that are good enough to plot, much sooner than the nearest ones."""
         balls = self._quick_balls()
         if balls is None or not balls.radius.max() <= 1e-6 * np.abs(balls.mid).max() < math.inf:
-            return np.asarray(self)
+            return np.asarray(self, float)
         return self._with_gaps(balls.mid.copy())
 
     def decimals(self, digits: int = DEFAULT_DIGITS) -> list[str | None]:
@@ -224,8 +231,8 @@ class Matrix:
         self.lazy = values
         self._row_labels = row_labels
         self.column_labels = _listed(column_labels)
-        self._row_gaps = row_gaps
-        self._column_gaps = column_gaps
+        self._row_gaps = dict(row_gaps)
+        self._column_gaps = dict(column_gaps)
 
     @cached_property
     def row_labels(self) -> list[Any]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactols.algebra.products import lazy_products
-from exactols.arithmetic.lazy import LONG, Lazy
+from exactols.arithmetic.lazy import LONG, Lazy, computed_from
 from exactols.arithmetic.numbers import lazy
 from exactols.arithmetic.precision import QUICK
 from exactols.errors import UndefinedError
@@ -59,15 +59,12 @@ def _sandwich(projection: Projection, meat: Callable[[list[Lazy]], Lazy]) -> Laz
     if len(projection.rows) < LONG:
         return outside
     inside = meat(_columns(projection.influence))
-    either = Lazy(
+    return computed_from(
         lambda precision: (inside if precision == QUICK else outside).at(precision),
-        [],
+        [outside],
         outside.shape,
-        kind=outside.kind,
         bits=outside.bits,
     )
-    either.width = outside.width
-    return either
 
 
 def _columns(matrix: Lazy) -> list[Lazy]:

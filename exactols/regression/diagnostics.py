@@ -32,13 +32,16 @@ if TYPE_CHECKING:
 
 @by_term()
 def vif(fit: Results) -> Vector:
-    """1/(1 − R²) of a column on the others, centred if there is an intercept."""
-    solution, gram = fit.solution, fit.xtx.lazy
-    spreads = gram.diagonal()
+    """1/(1 − R²) of a column on the others, centred if one column is constant."""
+    solution, moments = fit.solution, fit.problem.moments
+    spreads = fit.xtx.lazy.diagonal()
     gaps: dict[int, Undefined | float] = dict.fromkeys(solution.span.unidentified, INFINITY)
-    if fit.has_intercept:
-        spreads -= gram[0] ** 2 / gram[0, 0]
-        gaps[0] = Undefined("the intercept has no variance to inflate")
+    if fit.centered:
+        sums = moments.gram.block([0], range(1, solution.size + 1))[0]
+        about_means = spreads - sums**2 / moments.gram.entry(0, 0)
+        is_constant = about_means.zeros(strict=False)
+        for position in [j for j in solution.basis if is_constant[j]]:
+            spreads, gaps[position] = about_means, Undefined("the column is constant")
     inverse_diagonal = spread(solution.inverse.diagonal(), solution.basis, solution.size)
     return Vector(inverse_diagonal * spreads, fit.terms, gaps)
 
@@ -88,7 +91,8 @@ def kurtosis(fit: Results) -> Lazy:
 @scalar()
 def jarque_bera(fit: Results) -> Lazy:
     """n(skewness²/6 + (kurtosis − 3)²/24)."""
-    return (lazy(fit.skewness) ** 2 / 6 + (lazy(fit.kurtosis) - 3) ** 2 / 24) * fit.n
+    squared_skewness = _central_moment(fit, 3) ** 2 / _residual_variance(fit) ** 3
+    return (squared_skewness / 6 + (lazy(fit.kurtosis) - 3) ** 2 / 24) * fit.n
 
 
 @scalar()

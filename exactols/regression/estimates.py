@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from exactols.algebra.span import spread
+from exactols.arithmetic.display import has_letters
 from exactols.arithmetic.distributions import t_quantile, t_tail
 from exactols.arithmetic.functions import sqrt
-from exactols.arithmetic.lazy import Lazy, constant
-from exactols.arithmetic.numbers import Undefined
+from exactols.arithmetic.lazy import Kind, Lazy, constant, stack
+from exactols.arithmetic.numbers import Undefined, lazy
 from exactols.arithmetic.vectors import Gaps, Labels, Vector
 from exactols.regression.projection import row_products
 from exactols.regression.undefined import ratios, vector_or_undefined
@@ -90,8 +91,11 @@ class Estimates:
         gaps = {i: gap for i, gap in t.gaps.items() if isinstance(gap, Undefined)}
         if len(gaps) == len(t):
             return t
+        values = t.lazy
+        if values.kind is Kind.SYMBOLIC and not any(map(has_letters, t)):  # They may cancel.
+            values = stack([lazy(0 if i in t.gaps else value) for i, value in enumerate(t)])
         is_finite = constant([int(i not in t.gaps) for i in range(len(t))])
-        tails = t_tail(t.lazy, self._fit.df_inference)
+        tails = t_tail(values, self._fit.df_inference)
         return vector_or_undefined(lambda: tails * is_finite, self._labels, gaps)
 
     @cached_property

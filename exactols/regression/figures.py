@@ -21,6 +21,7 @@ FORMAT = 1
 
 _Pair = frozenset[str]
 _ONE = ""  # The name of the column of ones, which no variable can have.
+_INTERCEPT_NAMES = {"intercept", "(intercept)", "const", "constant", "_cons", "1"}
 _COMMON_KEYS = {"format", "n", "response"}
 _SAVED_KEYS = {"formula", "variables", "levels", "weights", "column_sums"}
 _NUMERIC_KEYS = {"sums", "means", "centered", "Sxx", "Sxy", "Syy", "xtx", "xty", "yty"}
@@ -132,7 +133,12 @@ def _from_means(figures: Mapping[str, Any]) -> Moments:
     n = _count(figures.get("n"))
     means = {name: _number(value, name) for name, value in _table(figures, "means").items()}
     _check_size(len(means), limits.FIGURES_VARIABLES)
-    shorthand = {key[1:]: figures[key] for key in ("Sxx", "Sxy", "Syy") if key in figures}
+    spelled = {name.casefold(): name for name in means}
+    shorthand = {
+        "*".join(spelled.get(letter, letter) for letter in key[1:]): figures[key]
+        for key in ("Sxx", "Sxy", "Syy")
+        if key in figures
+    }
     products = _products({**_table(figures, "centered"), **shorthand}, list(means))
     for pair in products:
         products[pair] += n * means[min(pair)] * means[max(pair)]
@@ -152,7 +158,8 @@ def _from_products(
         raise DataError("The summary figures need a sum or a mean for each variable, by name.")
     n = _count(figures.get("n"))
     unsquared = [name for name in names if frozenset([name]) not in products]
-    response = figures.get("response", "y" if "y" in names else (unsquared or names)[-1])
+    called_y = [name for name in names if name.casefold() == "y"]
+    response = figures.get("response", (called_y or unsquared or names)[-1])
     if response not in names:
         raise DataError(f"The response `{response}` has no sum or mean.")
     predictors = [name for name in names if name != response]
@@ -186,6 +193,8 @@ def _from_matrices(figures: Mapping[str, Any]) -> Moments:
     xty = [_number(value, "xty") for value in _list(figures.get("xty"), "xty", size)]
     usual = [INTERCEPT, *(["x"] if size == 2 else (f"x{i}" for i in range(1, size)))]
     terms = tuple(map(str, _list(figures.get("terms", usual), "terms", size)))
+    if "variables" not in figures:  # In saved moments, `const` would be a column of the data.
+        terms = tuple(INTERCEPT if term.casefold() in _INTERCEPT_NAMES else term for term in terms)
     response, weights = str(figures.get("response", "y")), figures.get("weights")
     if len({*terms, response}) <= size or not size:
         raise DataError("The terms and the response must all have different names.")

@@ -8,7 +8,7 @@ from exactols.algebra.combination import combination
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.functions import sqrt
-from exactols.arithmetic.lazy import Lazy, stack
+from exactols.arithmetic.lazy import Kind, Lazy, stack
 from exactols.arithmetic.numbers import Undefined
 from exactols.design.rows import Rows
 
@@ -80,7 +80,9 @@ class Projection:
         """The rows that the fit cannot do without, by position."""
         positions = np.flatnonzero((1 - self.leverage).zeros(strict=False)).tolist()
         numbers = self.rows.numbers
-        return {i: Undefined(f"row {numbers[i]} has leverage 1") for i in positions}
+        is_proved = self._is_saturated or self.leverage.kind in (Kind.RATIONAL, Kind.SYMBOLIC)
+        hedge = "" if is_proved else " to several hundred digits, where the search stops"
+        return {i: Undefined(f"row {numbers[i]} has leverage 1{hedge}") for i in positions}
 
     @cached_property
     def one_minus_leverage(self) -> Lazy:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,6 +133,12 @@ class Results:
         self.cov = str(covariance_kind)
         self._shared: dict[Callable[..., object], object] = {}
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # Its values never change.
+
+    def __reduce__(self) -> NoReturn:
+        raise UnavailableError("A fit cannot be pickled, but its `moments` and its results can.")
+
     def once(self, compute: Callable[[Self], T]) -> T:
         """Return `compute(self)`, kept for the other quantities that need it."""
         if compute not in self._shared:
@@ -247,8 +253,9 @@ class Results:
             raise OptionError(f"A fit can be compared only with another fit, not with {other!r}.")
         return nested.compare(self, other)
 
-    def partial(self, term: str) -> nested.PartialRegression:
-        return nested.PartialRegression(self, find_term(term, self.terms))
+    def partial(self, term: str | int) -> nested.PartialRegression:
+        name = term if isinstance(term, str) else self.terms[term]
+        return nested.PartialRegression(self, find_term(name, self.terms))
 
     def predict(self, points: Any = None, /, **values: Any) -> prediction.Prediction:
         """Predict at new points: any data, or keywords such as `x=8` or `x=[1, 2]`."""

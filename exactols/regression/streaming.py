@@ -25,6 +25,7 @@ class Share:
     entries: Objects
     kind: Kind
     bits: int
+    cell_bits: int
     width: int
 
     @staticmethod
@@ -33,7 +34,7 @@ class Share:
             raise LimitError("Letters are for small tables, and this one is read in blocks.")
         entries = value.at(precision)
         packed = entries if precision == EXACT else arrays.each(_Ball.of, entries)
-        return Share(packed, value.kind, value.bits, value.width)
+        return Share(packed, value.kind, value.bits, value.cell_bits, value.width)
 
 
 @dataclass(frozen=True)
@@ -74,5 +75,6 @@ def sum_over_blocks(
 
     kind, bits = max(share.kind for share in first), max(share.bits for share in first)
     total = Lazy(evaluate, [], first[0].entries.shape, kind=kind, bits=bits)
+    total.cell_bits = max(share.cell_bits for share in first)
     total.width = sum(share.width for share in first)
     return total

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from exactols.arithmetic.display import has_letters
 from exactols.arithmetic.lazy import Kind, Lazy, constant
 from exactols.arithmetic.numbers import INFINITY, Number, Undefined, number
 from exactols.arithmetic.signs import UNDECIDED_ZERO
@@ -71,20 +72,26 @@ def nonzero(value: Lazy, reason: str) -> Lazy:
 
 
 def ratio(top: Lazy, bottom: Lazy, reason: str) -> Lazy | float:
-    """Divide by a scalar that is not negative: x/0 is infinite, and 0/0 is undefined."""
+    """Divide two scalars that are not negative: x/0 is infinite, and 0/0 is undefined."""
     if not bottom.is_zero():
         return top / bottom
-    return INFINITY * int(nonzero(top, reason).signs())
+    nonzero(top, reason)
+    return INFINITY
 
 
 def ratios(top: Lazy, bottom: Lazy, labels: Labels, reason: str) -> Vector:
-    """Apply `ratio` to each entry of two vectors."""
+    """Apply `ratio` to each entry of two vectors, of which the first may have any signs."""
     is_zero = bottom.zeros(strict=False)
     if not is_zero.any():
         return Vector(top / bottom, labels)
 
     def gap(position: int) -> Number:
-        return or_undefined(lambda: ratio(top[position], bottom[position], reason))
+        size = or_undefined(lambda: ratio(top[position], bottom[position], reason))
+        if isinstance(size, Undefined):
+            return size
+        if has_letters(number(top[position])):
+            return Undefined("it is infinite, with a sign that depends on the letters")
+        return size * int(top[position].signs())
 
     gaps = {position: gap(position) for position in np.flatnonzero(is_zero).tolist()}
     return Vector(top / (bottom + constant(is_zero.astype(int))), labels, gaps)

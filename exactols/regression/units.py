@@ -13,7 +13,7 @@ from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.arithmetic.text import decimal_text, fraction_text, parse_number
 from exactols.arithmetic.vectors import Vector, position_of
 from exactols.design.units import Unit, conversion, parse_unit
-from exactols.errors import DataError, OptionError, UnavailableError
+from exactols.errors import DataError, OptionError, UnavailableError, UnknownNameError, did_you_mean
 from exactols.regression.problem import Problem
 from exactols.regression.quantities import QUANTITIES, Dimension
 
@@ -42,6 +42,9 @@ class Units:
 
     def of(self, quantity: str, term: str | int | None = None) -> Unit | None:
         """Return the unit of a quantity, given its term if it has one value for each."""
+        if quantity not in QUANTITIES:
+            hint = did_you_mean(quantity, QUANTITIES)
+            raise UnknownNameError(f"There is no quantity `{quantity}`.{hint}")
         dimension = QUANTITIES[quantity].dimension
         if dimension is Dimension.NONE:
             return Unit()

@@ -114,7 +114,7 @@ def _step(letter: str) -> Math:
 
 def tests(fit: Results, hypotheses: Sequence[str]) -> Section:
     results = [fit.test(text) for text in hypotheses]
-    estimates = [_attributes(result.estimates, _ESTIMATES) for result in results]
+    estimates = [_attributes(result.estimates, _estimate_keys(fit)) for result in results]
 
     def blocks(notation: Notation) -> Iterator[doc.BlocksLike]:
         for result, columns in zip(results, estimates, strict=True):
@@ -174,7 +174,7 @@ def predictions(fit: Results, points: Any, labels: Sequence[str] | None = None) 
 
 
 def marginal_effects(fit: Results, point: Mapping[str, str] | None = None) -> Section:
-    keys = _ESTIMATES[:1] if fit.letters else _ESTIMATES
+    keys = _estimate_keys(fit)
     if point is None or not fit.design.numeric_predictors:
         data = _attributes(fit.marginal_effects(), keys)
         title = "Marginal effects, averaged over the rows"
@@ -282,6 +282,11 @@ def _attributes(source: object, names: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(source, name) for name in names}
 
 
+def _estimate_keys(fit: Results) -> Sequence[str]:
+    """With letters, p-values and intervals have no closed form."""
+    return _ESTIMATES[:2] if fit.letters else _ESTIMATES
+
+
 def _remark(text: str) -> doc.Paragraph:
     return doc.paragraph(doc.muted(text))
 
@@ -307,4 +312,6 @@ def _estimates_table(
     first, *rest = columns
     cells = [(first, notation.column(columns[first]))]
     cells += [(head, notation.decimals(columns[head])) for head in rest]
-    return by_columns([(stub, data["value"].keys()), *cells]), reasons(columns)
+    return by_columns([(stub, [label for label, _ in data["value"].items()]), *cells]), reasons(
+        columns
+    )

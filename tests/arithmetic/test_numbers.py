@@ -157,6 +157,8 @@ def test_a_real_converts_and_compares():
     assert Fraction(141, 100) < value < 1.42 and value == root(8) / 2 and value != 1
     assert value == pytest.approx(math.sqrt(2)) and round(value, 2) == Fraction(141, 100)
     assert sympy.sympify(value) == sympy.sqrt(2)
+    assert (int(-value), math.floor(-value), math.ceil(log_of(3))) == (-1, -2, 2)
+    assert significant(10 ** number(log10(constant(7)))) == "7.00000"
     low, high = bounds(value)
     assert low**2 < 2 < high**2
     with mpmath.workdps(60):
@@ -186,7 +188,7 @@ def test_a_vectors_decimals_are_those_of_its_values(digits):
     values = [Fraction(k, 8) * Fraction(10) ** (k % 25 - 12) for k in range(-600, 600)]
     vector = Vector(Column.of(values) / Column.of([1] * len(values)), np.arange(len(values)))
     assert vector.decimals(digits) == [significant(value, digits) for value in values]
-    assert np.asarray(vector).tolist() == [float(value) for value in values]
+    assert np.asarray(vector, float).tolist() == [float(value) for value in values]
     assert vector == values
 
 

@@ -74,6 +74,14 @@ def test_factors_with_large_coefficients():
     assert exactols.fit("y ~ 1", {"y": [sympy.expand(cell)]}).coef[0] == cell
 
 
+def test_a_perfect_fit_and_letters_that_cancel():
+    perfect = exactols.fit("y ~ x", {"x": [-1, 0, 1], "y": [-k, 0, k]})
+    assert perfect.f == perfect.anova["x"].f == float("inf")
+    assert "depends on the letters" in perfect.t["x"].reason
+    plain = exactols.fit("y ~ x", {"x": [1, 2, 3, 5], "y": [1, 3, 2, 6]})
+    assert float(plain.convert(x=sympy.Symbol("s", positive=True)).t["x"]) == float(plain.t["x"])
+
+
 def test_summary_figures_in_letters(tmp_path):
     (path := tmp_path / "f.toml").write_text('n = 5\nmeans = {x = 1, y = 2}\nSxx = 4\nSxy = "k"')
     fit = exactols.fit("y ~ x", path, symbols="k")

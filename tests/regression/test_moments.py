@@ -1,3 +1,5 @@
+import copy
+import pickle
 from fractions import Fraction as F
 
 import pytest
@@ -38,6 +40,22 @@ def test_each_form_of_file_gives_the_fit_of_the_rows(form, tmp_path):
     assert significant(exactols.fit("y ~ 0 + x", path).coef["x"]) == "1.51872"
     with pytest.raises(UnavailableError, match="needs the rows"):
         fit.residuals  # noqa: B018
+
+
+def test_the_spellings_of_books():
+    capitals = Moments.from_figures(n=6, means={"Y": "47/6", "X": "29/6"}, Sxx="281/6", Sxy="341/6")
+    assert capitals.fit().coef["X"] == F(341, 281)
+    matrices = {"xtx": [[6, 29], [29, 187]], "xty": [47, 284], "yty": 455}
+    fit = Moments.from_figures(**matrices, terms=["const", "x"]).fit()
+    assert significant(fit.r_squared) == "0.794264"
+
+
+def test_moments_and_results_pickle():
+    fit = exactols.fit("y ~ x", ROWS)
+    for value in (fit.moments, fit.se, fit.covariance, fit.residuals, fit.sigma):
+        assert pickle.loads(pickle.dumps(value)) == value == copy.deepcopy(value)
+    with pytest.raises(UnavailableError, match="pickled"):
+        pickle.dumps(fit.p)
 
 
 def test_without_the_responses_squares_only_the_coefficients_follow():

@@ -88,7 +88,29 @@ def test_exact_robust_errors_of_a_long_fit(weights):
     pulls = oracle.residuals(columns, [0] * 600, slope_row)
     scores = [a * b * c for a, b, c in zip(w, residuals, pulls, strict=True)]
     assert fit.covariance["x", "x"] == sum(score**2 for score in scores)
-    assert np.asarray(fit.residuals).tolist() == list(map(float, residuals))
+    assert np.asarray(fit.residuals, float).tolist() == list(map(float, residuals))
+
+
+def test_a_column_of_ones_is_an_intercept():
+    fit = exactols.fit("y ~ x + z", long_table(20))
+    again = exactols.lstsq(fit.design_matrix, fit.observed)
+    assert (again.coef, again.r_squared, again.vif[1:]) == (fit.coef, fit.r_squared, fit.vif[1:])
+
+
+def test_reciprocals_of_few_values_stay_exact_and_short():
+    data = {**long_table(300), "k": [1, 2, 3, 7, 20] * 60}
+    fit = exactols.fit("y ~ I(1/k)", data, weights="x/k")
+    x, y = ([Fraction(str(v)) for v in data[name]] for name in "xy")
+    reciprocals = [Fraction(1, k) for k in data["k"]]
+    weights = [a * b for a, b in zip(x, reciprocals, strict=True)]
+    assert fit.is_polynomial
+    assert fit.coef == oracle.least_squares([[1] * 300, reciprocals], y, weights)
+
+
+def test_showing_a_huge_fraction_does_not_work_it_out():
+    fit = exactols.fit("y ~ x + z", long_table(3_000))
+    assert repr(fit.press) == f"≈{significant(fit.press)}"
+    assert not fit.press.lazy.is_known
 
 
 def test_one_row_of_a_long_fit_is_worked_out_alone():
