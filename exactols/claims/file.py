@@ -48,6 +48,8 @@ class Statement:
     """The expression that is meant, where the id is only a name for it."""
 
     is_exact: bool = False
+    rounds_twice: bool = False
+    """Whether the program that printed the figure rounds to one more place first, as R does."""
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,9 @@ class Judge:
         figure, right_unit = in_own_unit(figure, target, self.values)
         value = target.value(self.values)
         verdict = figure.verdict(value)
+        if statement.rounds_twice and figure.step and not verdict.passes:
+            is_as_program = replace(figure, step=figure.step * 11 / 10).agrees(value)
+            verdict = Verdict.HOLDS if is_as_program else verdict
         entry = Entry(target, figure, value, verdict is Verdict.WRONG)
         if right_unit is None:
             return Judged(Finding(statement.id, text, value, verdict, figure.restate(value)), entry)

@@ -29,8 +29,8 @@ def check(*claims: PathLike | Mapping[str, Any], data: Any = None, **model: Any)
     """Check printed figures against exact ones, and find out why any differ.
 
     >>> data = {"x": [-1, 0, 1], "y": [-0.8, 0.1, 1.6]}
-    >>> check({"formula": "y ~ x", "printed": {"sse": "0.6"}}, data=data)["sse"].correct
-    '0.1'
+    >>> check({"formula": "y ~ x", "printed": {"sse": "0.60"}}, data=data)["sse"].correct
+    '0.06'
 
     Args:
         claims: Claims files, folders of them, or files of a program's output. The text of either

@@ -10,9 +10,10 @@ from fractions import Fraction
 from functools import lru_cache
 
 from exactols.arithmetic.numbers import Number, Undefined
-from exactols.claims.causes import intermediates, models, slips
+from exactols.claims.causes import cells, intermediates, models, precision, slips
 from exactols.claims.causes.formulas import WRONG_FORMULAS, WrongFormula, by_formula, formulas_for
 from exactols.claims.causes.mistake import Case, Entry, Mistake
+from exactols.claims.causes.screen import Screen
 from exactols.claims.expressions import expression_in
 from exactols.claims.figures import Figure
 from exactols.claims.keys import MAIN, Key, Outline, Values
@@ -51,9 +52,7 @@ def _wrong_formulas(case: Case) -> Iterator[Mistake]:
             yield by_formula(case, wrong)
 
 
-Source = Callable[[Case], Iterable[Mistake]]
-
-SOURCES: list[Source] = [
+SOURCES: list[Callable[[Case], Iterable[Mistake]]] = [
     slips.in_rounding,
     intermediates.from_printed_figures,
     models.usual_models,
@@ -62,12 +61,17 @@ SOURCES: list[Source] = [
     slips.in_copying,
     models.other_inference,
     models.other_models,
+    precision.single_precision,
     intermediates.from_rounded_figures,
 ]
 """Between causes that explain equally much, the earlier comes first."""
 
-SEARCHES: list[Source] = []
-"""These look through the data, and only when no one cause above explains every wrong figure."""
+SEARCHES: list[Callable[[Case, Screen], Iterable[Mistake]]] = [
+    cells.dropped_row,
+    cells.mistyped_cell,
+    precision.rounded_data,
+]
+"""These look through the data in turn, for as long as some wrong figure has no sure cause."""
 
 
 @dataclass(frozen=True, eq=False)

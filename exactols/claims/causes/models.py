@@ -48,7 +48,7 @@ def refit(fit: Results, table: Table | None = None, **changes: str | None) -> Re
     return other.convert(fit.conversion.columns) if fit.conversion else other
 
 
-def _on_gram(fit: Results, gram: Gram) -> Results:
+def on_gram(fit: Results, gram: Gram) -> Results:
     """Fit other columns under the same names. The rows no longer go with them."""
     problem = replace(fit.problem, moments=replace(fit.problem.moments, gram=gram), has_rows=False)
     return Results(problem, CovarianceKind("classical"), fit.level)
@@ -57,7 +57,7 @@ def _on_gram(fit: Results, gram: Gram) -> Results:
 def _swapped(fit: Results) -> Results:
     lazy(fit.yty)  # Summary figures may lack it.
     last = len(fit.terms)
-    return _on_gram(fit, fit.problem.moments.gram.select([*range(last), last + 1, last]))
+    return on_gram(fit, fit.problem.moments.gram.select([*range(last), last + 1, last]))
 
 
 def _other_intercept(fit: Results) -> Results:
@@ -102,7 +102,7 @@ def other_models(case: Case) -> Iterator[Mistake]:
 
 def _without(fit: Results, positions: tuple[int, ...]) -> Results:
     factors = [int(j - 1 not in positions) for j in range(len(fit.terms) + 2)]
-    return _on_gram(fit, fit.problem.moments.gram.scaled(constant(factors), constant(1)))
+    return on_gram(fit, fit.problem.moments.gram.scaled(constant(factors), constant(1)))
 
 
 def _other_logarithms(case: Case) -> Iterator[Mistake]:

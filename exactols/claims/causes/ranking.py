@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from exactols.claims.causes.catalogue import SEARCHES, SOURCES, Source
+import numpy as np
+
+from exactols.claims.causes.catalogue import SEARCHES, SOURCES
 from exactols.claims.causes.mistake import LUCK, Case, Entry, Mistake, Outcome, joint_chance
+from exactols.claims.causes.screen import Screen
 from exactols.claims.expressions import expression_in
 from exactols.claims.figures import Figure, Verdict, parse_figure
 from exactols.claims.keys import MAIN, Key, Values
 from exactols.regression.results import Results
 
-_WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution"}
+_WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution", "data-cell"}
 """For any other code, a second cause would only say the same in other words."""
 
 
@@ -41,9 +44,9 @@ class _Match:
         return self.mistake.code == "follow-through", -support, bool(self.spoiled)
 
 
-def _matches(case: Case, sources: Iterable[Source]) -> Iterable[_Match]:
+def _matches(case: Case, mistakes: Iterable[Mistake]) -> Iterable[_Match]:
     right = [entry for entry in case.entries if not entry.is_wrong]
-    for mistake in (mistake for source in sources for mistake in source(case)):
+    for mistake in mistakes:
         explained = {entry: found for entry in case.wrong if (found := mistake.reproduces(entry))}
         if not explained:
             continue
@@ -54,13 +57,20 @@ def _matches(case: Case, sources: Iterable[Source]) -> Iterable[_Match]:
             yield _Match(mistake, explained, spoiled)
 
 
+def _is_settled(case: Case, matches: list[_Match]) -> bool:
+    return any(len(match.explained) == len(case.wrong) and not match.spoiled for match in matches)
+
+
 def causes_of(case: Case) -> dict[Entry, list[Cause]]:
     """Return the causes that reproduce each wrong figure, likeliest first."""
     if not case.wrong:
         return {}
-    matches = list(_matches(case, SOURCES))
-    if not any(len(match.explained) == len(case.wrong) and not match.spoiled for match in matches):
-        matches += _matches(case, SEARCHES)
+    matches = [match for source in SOURCES for match in _matches(case, source(case))]
+    with np.errstate(all="ignore"):  # A screen meets singular designs, and gives NaN for them.
+        screen = None if _is_settled(case, matches) else Screen.of(case)
+        for search in SEARCHES:
+            if screen and not _is_settled(case, matches):
+                matches += _matches(case, search(case, screen))
     matches.sort(key=lambda match: match.rank)
     return {entry: _causes(entry, matches) for entry in case.wrong}
 

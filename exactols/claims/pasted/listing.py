@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from exactols.claims.file import Statement
 from exactols.design.nodes import Name
@@ -78,7 +78,7 @@ class Listing:
                 lambda name: f"({conventions[name[0]]})" if name[0] in conventions else name[0],
                 figure.key or figure.id,
             )
-            yield Statement(figure.id, figure.printed, key)
+            yield replace(figure, key=key)
 
     def _of_term(
         self, term: str, figures: dict[str, str], fit: Results | None
@@ -96,7 +96,8 @@ class Listing:
                 self.unread.append(f"`{id}` depends on how {self.program} treats dependent columns")
             else:
                 label = Name(term).text if fit else term
-                yield Statement(id, text, (template or name + "[{0}]").format(label))
+                key = (template or name + "[{0}]").format(label)
+                yield Statement(id, text, key, rounds_twice=self.program == "R" and name != "p")
 
 
 def _plain(term: str) -> tuple[str, ...]:

@@ -44,8 +44,9 @@ def _r(lines: list[str]) -> Listing:
         header, previous = previous, line.split()
         if header == list(_QUARTILES) and len(previous) == len(header):
             for (name, share), figure in zip(_QUARTILES.items(), previous, strict=True):
+                key = f"quantile({residuals}, {share})"
                 listing.figures.append(
-                    Statement(f"residuals ({name})", figure, f"quantile({residuals}, {share})")
+                    Statement(f"residuals ({name})", figure, key, rounds_twice=True)
                 )
         elif previous != list(_QUARTILES) and not line.lstrip().startswith(("Signif.", "Coeff")):
             if not (

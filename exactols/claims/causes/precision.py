@@ -1,0 +1,161 @@
+"""Data that were held with more digits, or with fewer, than the file shows."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from exactols.algebra.gram import Gram
+from exactols.arithmetic.columns import Column
+from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.text import decimal_text, fraction_text
+from exactols.claims.causes.columns import DataColumn, numeric_columns, with_values
+from exactols.claims.causes.mistake import LUCK, Case, Mistake, independent, refitted
+from exactols.claims.causes.models import on_gram, refit
+from exactols.claims.causes.screen import Floats, Screen, floats
+from exactols.claims.figures import is_finite_number
+from exactols.regression.results import Results
+from exactols.tables.arrays import vector_column
+from exactols.tables.options import ReadOptions
+
+_LONG_DIGITS = 1e-14  # A cell this close to a float32 is that value, written out.
+_USUAL_SPREADS = 4  # Rounding errors seldom move a figure by more standard deviations.
+_WITNESS_PLACES = 10**9
+_LARGEST_SHIFT = 0.499  # Of a step, so that no cell is a tie.
+_REFITS = 8
+_PROJECTIONS = 200
+_MARGIN = 0.7  # Of half a step: aim well inside each figure's interval.
+
+
+def _single(values: Lazy, options: ReadOptions) -> Lazy:
+    with np.errstate(over="ignore"):
+        return vector_column(floats(values).astype(np.float32), options).values
+
+
+def _columns_in_single(fit: Results) -> Results:
+    binary, rows = ReadOptions(floats="binary"), fit.rows
+    columns = [_single(column, binary) for column in (*rows.columns, rows.response)]
+    return on_gram(fit, Gram.of([Column.full(fit.n, 1), *columns], rows.weights))
+
+
+def _data_in_single(fit: Results, columns: Mapping[str, Lazy], options: ReadOptions) -> Results:
+    changed = {name: _single(values, options) for name, values in columns.items()}
+    return refit(fit, with_values(fit.design.table, changed))
+
+
+def single_precision(case: Case) -> Iterator[Mistake]:
+    fit = case.fit
+    short, long = {}, {}
+    for name, column in numeric_columns(fit):
+        cells = floats(column.values)
+        with np.errstate(all="ignore"):
+            is_single = np.abs(cells.astype(np.float32) - cells) <= _LONG_DIGITS * np.abs(cells)
+        if not is_single.all():
+            short[name] = column.values
+        elif (cells * 1024 % 1).any():  # Halves and quarters are short in either form.
+            long[name] = column.values
+    if short:
+        stored = partial(_data_in_single, fit, short, ReadOptions(floats="binary"))
+        text = "the data were stored in single precision, as Stata does by default"
+        yield Mistake("float32", text, refitted(case, stored))
+    if long:
+        meant = partial(_data_in_single, fit, long, ReadOptions())
+        text = (
+            "the file holds single-precision values, and the short decimals behind them were used"
+        )
+        yield Mistake("float32", text, refitted(case, meant))
+    is_computed = {*case.outline.slopes, fit.response} - {*fit.design.variables}
+    if is_computed and fit.has_rows and not fit.letters and fit.cov == "classical":
+        text = "computed columns were stored in single precision, as Stata does by default"
+        yield Mistake("float32", text, refitted(case, partial(_columns_in_single, fit)))
+
+
+def rounded_data(case: Case, screen: Screen) -> Iterator[Mistake]:
+    """Look for data that round to the printed data and give every printed figure."""
+    columns = [
+        DataColumn(screen, name, column)
+        for name, column in numeric_columns(case.fit)
+        if (column.rounding.absolute if case.rounded is None else name in case.rounded)
+    ]
+    if not columns:
+        return
+    slopes = np.nan_to_num(np.concatenate([_slopes(screen, column) for column in columns]).T)
+    figures = np.array([float(entry.right) for entry in screen.entries])
+    if case.rounded is None and not _looks_like_rounding(screen, slopes, figures):
+        return
+    shifts = np.zeros(slopes.shape[1])
+    for _ in range(_REFITS):
+        misses = (figures - screen.printed) / screen.half_steps
+        shifts = _closer(shifts, slopes / screen.half_steps[:, None], misses)
+        data = {
+            c.name: _shifted(c, part)
+            for c, part in zip(columns, np.split(shifts, len(columns)), strict=True)
+        }
+        text = f"the figures come from data with more digits than are printed for {_listed(data)}"
+        gives = refitted(case, partial(refit, case.fit, with_values(case.fit.design.table, data)))
+        mistake = Mistake("data-rounding", text, gives)
+        if all(mistake.reproduces(entry) for entry in screen.entries):
+            cells = {
+                name: [decimal_text(x) or fraction_text(x) for x in data[name].fractions()]
+                for name in data
+            }
+            yield replace(mistake, data=cells)
+            return
+        outcomes = [mistake.outcomes(entry) for entry in screen.entries]
+        if not all(found and is_finite_number(found[0].value) for found in outcomes):
+            return
+        figures = np.array([float(found[0].value) for found in outcomes])
+
+
+def _listed(names: Mapping[str, object]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _slopes(screen: Screen, column: DataColumn) -> Floats:
+    """How each figure changes with each cell, for one step."""
+    everywhere = np.arange(len(column.cells))
+    up, down = (
+        screen.figures(everywhere, column.rows(everywhere, column.cells + h)) for h in (0.25, -0.25)
+    )
+    return (up - down) * 2
+
+
+def _looks_like_rounding(screen: Screen, slopes: Floats, right: Floats) -> bool:
+    """Some data will give almost any nearby figures, so ask whether rounding is likely to.
+
+    The errors must be of the size that rounding gives, and much smaller than a blunder's. Each
+    right figure that rounding should have moved counts against it.
+    """
+    spreads = np.linalg.norm(slopes, axis=1) / math.sqrt(12)
+    errors = np.abs(screen.printed - right)
+    if (errors > _USUAL_SPREADS * spreads + screen.half_steps).any():
+        return False
+    telling = independent(screen.case, screen.entries)
+    counts = np.array([entry in telling for entry in screen.entries])
+    luck = np.where(
+        screen.is_wrong,
+        np.fmin(4 * errors / np.abs(right), 1),
+        np.fmax(spreads / screen.half_steps, 1),
+    )
+    return bool(luck[counts | ~screen.is_wrong].prod() <= LUCK)
+
+
+def _closer(shifts: Floats, slopes: Floats, misses: Floats) -> Floats:
+    """Project by turns on the figures' intervals and on the cells', in the linear model."""
+    start, inverse = shifts, np.linalg.pinv(np.nan_to_num(slopes), rcond=1e-9)
+    for _ in range(_PROJECTIONS):
+        left = np.nan_to_num(misses + slopes @ (shifts - start))
+        shifts = np.clip(
+            shifts - inverse @ (left - left.clip(-_MARGIN, _MARGIN)),
+            -_LARGEST_SHIFT,
+            _LARGEST_SHIFT,
+        )
+    return np.nan_to_num(shifts)
+
+
+def _shifted(column: DataColumn, shifts: Floats) -> Lazy:
+    steps = np.zeros(len(column.column), np.int64)
+    steps[column.in_table] = np.rint(shifts * _WITNESS_PLACES)
+    return column.column.values + Column.integers(steps) * (column.step / _WITNESS_PLACES)
