@@ -99,7 +99,7 @@ class _Marker:
                 continue
             yield mark
             # Nothing is carried from a zero, which would make the later questions trivial.
-            if figure.value and figure.value != exact:
+            if figure.value:
                 earlier[question] = figure.value
                 if mark.outcome is not Outcome.RIGHT:
                     wrong.add(question)

@@ -45,11 +45,10 @@ def bands(variant: Variant, question: Key) -> list[Band]:
     right = right_bands(variant, question)
     places, taken = variant.paper.places_of(question), {band.centre for band in right}
     mistakes: dict[Fraction, list[Cause]] = {}
-    negated = [Route("sign", CODES["sign"], -variant.answers[question])] * (
-        question.name in _SIGNED
-    )
-    others = routes(variant, question, rounding=True)
-    for route in (*negated, *too_few_places(variant, question), *others):
+    found = [*too_few_places(variant, question), *routes(variant, question, rounding=True)]
+    if question.name in _SIGNED:
+        found.append(Route("sign", CODES["sign"], -variant.answers[question]))
+    for route in found:
         if (centre := rounded(route.value, places)) not in taken:
             mistakes.setdefault(centre, []).append(Cause(route.code, route.text))
     wrong = (

@@ -123,6 +123,15 @@ def test_a_wrong_slope_is_followed_through():
     assert outcomes(answers | {"r_squared": "0.970"})[-1] == "wrong"
 
 
+def test_follow_through_uses_the_students_right_answers_beside_the_wrong_one():
+    # The line is 1 + 2x. With the slope 3 and the same intercept, the last fitted value is 7.
+    exam = exam_of(
+        ["coef[Intercept]", "coef[x]", "fitted[3]"], (("2", "0"), ("1", "1"), ("6", "2"))
+    )
+    marks = marks_for({"coef[Intercept]": "1", "coef[x]": "3", "fitted[3]": "7"}, exam)
+    assert [mark.outcome for mark in marks.values()][::2] == ["right", "follow-through"]
+
+
 def test_follow_through_allows_for_digits_that_were_carried_but_not_written():
     # With n − 1: s = 1.89023, se = 0.276208, t = 4.39351. From the written 0.276, t is 4.39855.
     for t in ("4.394", "4.399"):
