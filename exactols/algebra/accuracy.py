@@ -27,7 +27,7 @@ _WORKING_BITS = 256
 
 def unit_roundoff(dtype: DTypeLike) -> float:
     """Return u, the largest relative error of one rounding: 2⁻⁵³ for doubles."""
-    return float(np.finfo(np.dtype(dtype)).eps) / 2
+    return float(np.finfo(np.dtype(dtype).name).eps) / 2
 
 
 def exactly(floats: Iterable[float]) -> Lazy:
@@ -125,7 +125,7 @@ class Accuracy:
         scaled = self.solution.xtx / (self.norms[:, None] * self.norms[None, :])
         gram = context.matrix(arrays.each(context.mpf, scaled.at(_WORKING_BITS)).tolist())
         squares = np.array(context.eigsy(gram, eigvals_only=True), dtype=float)
-        return np.sqrt(np.sort(np.abs(squares))[::-1])
+        return np.asarray(np.sqrt(np.sort(np.abs(squares))[::-1]))
 
     def excess_sse(self, coef: Lazy) -> float:
         """Return how far the sum of squared residuals at `coef` lies above the minimum."""

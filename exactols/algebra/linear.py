@@ -51,7 +51,7 @@ def _solved_product(matrix: Value, right: Value, solution: Value) -> Value:
 
 
 def identity(size: int) -> Lazy:
-    return known(np.where(np.eye(size, dtype=bool), fmpq(1), fmpq(0)), bits=1)
+    return known(arrays.from_entries([fmpq(0), fmpq(1)])[np.eye(size, dtype=int)], bits=1)
 
 
 def _solve(matrix: Value, right: Value) -> Objects:

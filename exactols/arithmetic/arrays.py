@@ -13,7 +13,8 @@ from exactols.arithmetic.surds import NO_CLOSED_FORM
 Value: TypeAlias = Any
 """An exact value or an `arb`; a NumPy object array of one or the other; or `FloatBalls`."""
 
-Objects: TypeAlias = NDArray[np.object_]
+Objects: TypeAlias = NDArray[Any]
+"""An array whose entries are Python objects."""
 
 _SHORT_SUM = 32
 

@@ -100,7 +100,8 @@ class Column(Lazy):
         return None if value is None else Column.full(len(self), value)
 
     def __getitem__(self, index: Any) -> Lazy:
-        if not isinstance(index, slice | list | np.ndarray) or np.ndim(index) > 1:
+        is_flat_array = isinstance(index, np.ndarray) and index.ndim == 1
+        if not (is_flat_array or isinstance(index, slice | list)):
             return super().__getitem__(index)
         outliers = {}
         if self.outliers:

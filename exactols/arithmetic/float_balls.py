@@ -89,10 +89,10 @@ class FloatBalls:
     __radd__ = __add__
 
     def __sub__(self, other: Any) -> "FloatBalls":
-        return self + -other
+        return self + -FloatBalls.of(other)
 
     def __rsub__(self, other: Any) -> "FloatBalls":
-        return -self + other
+        return FloatBalls.of(other) - self
 
     def __mul__(self, other: Any) -> "FloatBalls":
         factor = FloatBalls.of(other)

@@ -75,8 +75,8 @@ def _log_to_base(argument: Lazy, base: int) -> Lazy:
     def of_exact(value: Exact) -> Exact:
         if not isinstance(value, fmpq):
             return NO_CLOSED_FORM
-        exponent = (arb(value).log() / arb(base).log() + 0.5).mid().floor().unique_fmpz()
-        return fmpq(exponent) if fmpq(base) ** int(exponent) == value else NO_CLOSED_FORM
+        exponent = int((arb(value).log() / arb(base).log() + 0.5).mid().floor().fmpz())
+        return fmpq(exponent) if fmpq(base) ** exponent == value else NO_CLOSED_FORM
 
     return elementwise(
         argument,

@@ -91,7 +91,7 @@ class _Provable:
         return mpmath.mpf(value, prec=precision, rounding=rounding)
 
 
-class Rational(_Provable, Fraction):  # type: ignore[misc]
+class Rational(_Provable, Fraction):
     """A `Fraction` whose numerator and denominator are worked out when first needed.
 
     Some results, such as PRESS, are fractions of millions of digits. `float`, `format` and

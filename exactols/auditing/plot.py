@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from exactols.auditing.results import Result
 from exactols.reports.canvas import embedded, label, new_canvas
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _PANELS_ACROSS = 3
 _WIDTH_INCHES = 9
 _TITLE_LENGTH = 30
-_MARKS = {
+_MARKS: dict[bool, dict[str, Any]] = {
     True: {"label": "passed", "marker": "o", "color": "#1f6fb2", "s": 14},
     False: {"label": "failed", "marker": "x", "color": "#c2341d", "s": 26},
 }

@@ -48,7 +48,8 @@ class Problem:
         """Copy two arrays, as float32 if X is and otherwise as float64."""
         try:
             dtype = np.float32 if np.asarray(X).dtype == np.float32 else np.float64
-            design, response = np.array(X, dtype, order="C"), np.array(y, dtype)
+            design: Floats = np.array(X, dtype, order="C")
+            response: Floats = np.array(y, dtype)
         except (TypeError, ValueError) as error:
             raise DataError(f"X and y must be arrays of numbers: {error}") from error
         if design.ndim != 2 or response.shape != design.shape[:1] or not design.size:

@@ -31,7 +31,7 @@ def tables(draw: st.DrawFn, max_rows: int, max_predictors: int) -> Problem:
     columns = [[Decimal(1)] * len(response)]
     base: list[Decimal] = []
     for column in (cells[j] for j in sorted(used)):
-        if base and draw(st.booleans()):
+        if len(base) > 0 and draw(st.booleans()):
             columns.append([last * first for last, first in zip(columns[-1], base, strict=True)])
         else:
             offset, exponent = draw(st.sampled_from(_OFFSETS)), draw(st.integers(-9, 9))

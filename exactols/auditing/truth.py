@@ -120,7 +120,7 @@ class Truth:
 
     @property
     def _centered_total(self) -> Lazy:
-        return self.solution.yty - self.fit.rows.response.sum() ** 2 / self.rows
+        return self.solution.yty - self.fit.rows.response.sum() ** 2 / self.fit.n
 
     @property
     def ranks(self) -> Expected:

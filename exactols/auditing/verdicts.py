@@ -17,11 +17,12 @@ from exactols.auditing.answers import Answer, Reply
 from exactols.auditing.problems import Problem
 from exactols.auditing.results import ALL_IS_WELL, DOUBLE_DIGITS, Check, Coefficient, Result
 from exactols.auditing.truth import Truth
+from exactols.words import named
 
 WRONG_FIT = "gave wrong fitted values for a design whose columns are dependent"
 
 _NEGLIGIBLE = 1e-6  # A coefficient shrunk to this share of its size has been dropped.
-_NAMES_LISTED = 3
+_NAMES_LISTED = 4
 _PLAIN_RATIO = 2
 
 
@@ -93,7 +94,7 @@ def _coefficient_fault(result: Result, coef: Lazy) -> str | None:
         return None
     if dropped := _dropped(result):
         noun = "column" if len(dropped) == 1 else "columns"
-        return f"dropped the {noun} {_listed(dropped)}, which the data identify"
+        return f"dropped the {noun} {named(dropped, _NAMES_LISTED)}, which the data identify"
     kept = f"kept {result.digits:.1f} digits"
     if round(result.allowed_digits, 1) > round(result.digits, 1):
         kept += f" where the problem allows {result.allowed_digits:.1f}"
@@ -165,13 +166,6 @@ def _praise(result: Result, coef: Lazy) -> str:
     if result.digits < 1 and result.allowed_digits < 1:
         return f"{ALL_IS_WELL}{precision}, which is to no digit at all"
     return f"{ALL_IS_WELL}{precision}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = [f"`{name}`" for name in names[:_NAMES_LISTED]]
-    if len(names) > _NAMES_LISTED:
-        shown.append(f"{len(names) - _NAMES_LISTED} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def _times(ratio: float) -> str:

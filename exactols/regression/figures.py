@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -90,7 +90,7 @@ def _table(figures: Mapping[str, Any], key: str) -> Mapping[str, Any]:
 
 
 def _list(value: Any, key: str, length: int | None = None) -> list[Any]:
-    if isinstance(value, str | Mapping) or not isinstance(value, Sized):
+    if isinstance(value, str | Mapping) or not isinstance(value, Collection):
         raise DataError(f"`{key}` must be a list.")
     if length is not None and len(value) != length:
         raise DataError(f"`{key}` has {len(value)} entries where {length} are needed.")

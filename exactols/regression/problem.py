@@ -131,7 +131,7 @@ def _tally_block(rows: Rows) -> _Tally:
     if not len(rows):
         return _tally(rows)
     gram = _gram(rows)
-    part = gram.rational_part and gram.rational_part.exact()
+    part = gram.rational_part.exact() if gram.rational_part else None
     share = Share.of(gram.matrix, QUICK)
     return _Tally(len(rows), rows.dropped, rows.rounding, rows.units, gram.rational, part, share)
 

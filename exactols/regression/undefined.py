@@ -40,7 +40,8 @@ def vector_or_undefined(
         everywhere = dict.fromkeys(range(len(labels)), _undefined(error))
         return Vector(_placeholder(len(labels)), labels, {**everywhere, **gaps})
     if isinstance(value, Vector):
-        value, gaps = value.lazy, {**value.gaps, **gaps}
+        gaps = {**value.gaps, **gaps}
+        value = value.lazy
     if value.kind is Kind.SYMBOLIC and len(gaps) < len(labels):
         from exactols.arithmetic.symbols import require_closed_form
 
