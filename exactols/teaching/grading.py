@@ -57,7 +57,7 @@ def grade(
         sheet=sheet,
         skip=skip,
         last_row=last_row,
-        keep_totals=True,  # Such a row has no variant, and is left for review like any other.
+        keep_totals=True,  # A student may be called Sum, and must not hold up the class.
     )
     source = open_source(answers, options)
     marker = _Marker(exam, options.decimal_mark)
