@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from exactols import limits
-from exactols.arithmetic.text import decimal_text, fraction_text
 from exactols.design.evaluation import FUNCTIONS, check_powers, rational, unknown_function
 from exactols.design.nodes import (
     Call,
@@ -22,11 +21,12 @@ from exactols.design.nodes import (
     Power,
     Subscript,
     Unary,
-    quote,
     unwrapped,
 )
 from exactols.errors import DataError, FormulaError, LimitError
 from exactols.tables.names import resolve_name
+from exactols.tables.table import number_label
+from exactols.words import quote
 
 Names: TypeAlias = tuple[str, ...]
 """The columns of the data."""
@@ -72,11 +72,6 @@ class Factor:
 
 
 Variable: TypeAlias = Numeric | Factor
-
-
-def number_label(value: Fraction) -> str:
-    """A number as the label of a category."""
-    return decimal_text(value) or fraction_text(value)
 
 
 def display_name(node: Node) -> str:

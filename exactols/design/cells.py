@@ -16,7 +16,6 @@ from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.signs import settle
 from exactols.arithmetic.text import parse_number
-from exactols.design.binding import number_label
 from exactols.design.evaluation import DomainError, Evaluator, Value, total
 from exactols.design.nodes import (
     Call,
@@ -29,11 +28,11 @@ from exactols.design.nodes import (
     Unary,
     children,
     is_comparison,
-    quote,
     unwrapped,
 )
 from exactols.errors import DataError, FormulaError
-from exactols.tables.table import Categories, Indices, Mask, Numbers, Table
+from exactols.tables.table import Categories, Indices, Mask, Numbers, Table, number_labels
+from exactols.words import quote
 
 _RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -79,7 +78,12 @@ class Cells(Evaluator):
         return self._chosen(self.table.row_numbers)
 
     def where(self, keep: Mask) -> "Cells":
-        return self if keep.all() else Cells(self.table, self.context, self.rows[keep])
+        return self if keep.all() else self._on(self.rows[keep])
+
+    def _on(self, rows: Indices) -> "Cells":
+        cells = Cells(self.table, self.context, rows)
+        cells.budget = self.budget
+        return cells
 
     def place(self, position: int) -> str:
         return f" in row {self.numbers[position]}" if len(self) else ""
@@ -110,7 +114,7 @@ class Cells(Evaluator):
             case Call("lag", (argument, Literal(distance))):
                 first = int(np.searchsorted(self.rows, int(distance)))
                 missing[:first] = True
-                earlier = Cells(self.table, self.context, self.rows[first:] - int(distance))
+                earlier = self._on(self.rows[first:] - int(distance))
                 earlier._mark_missing(argument, missing[first:])
             case Call("mean" | "is.na"):
                 pass
@@ -137,7 +141,7 @@ class Cells(Evaluator):
         return power
 
     def _earlier(self, distance: Fraction) -> "Cells":
-        return Cells(self.table, self.context, self.rows - int(distance))
+        return self._on(self.rows - int(distance))
 
     def _chosen(self, entries: _Entries) -> _Entries:
         # Rows are distinct and in order, so the same count means the same rows, and no copy.
@@ -166,7 +170,7 @@ class Cells(Evaluator):
             raise FormulaError(
                 f"{quote(node.text)} must be text or plain numbers to be a category."
             )
-        return _numbers_as_categories(values)
+        return number_labels(Numbers(values))
 
     def _is_text(self, node: Node) -> bool:
         match unwrapped(node):
@@ -270,13 +274,3 @@ def _labels_as_numbers(name: str, labels: Sequence[str]) -> Column:
                 f"quotes, as in I({Name(name).text} == {Label(label).text})."
             ) from None
     return Column.of(values)
-
-
-def _numbers_as_categories(values: Lazy) -> Categories:
-    if isinstance(values, Column) and len(values.parts) == 1 and not values.outliers:
-        part = values.parts[0]
-        mantissas, codes = np.unique(part.mantissas, return_inverse=True)
-        distinct = [Fraction(mantissa) * part.scale for mantissa in mantissas.tolist()]
-    else:
-        distinct, codes = values.fractions(), np.arange(len(values))
-    return Categories.of(codes, [number_label(value) for value in distinct])

@@ -9,10 +9,11 @@ from math import prod
 from exactols import limits
 from exactols.design.binding import Factor, Numeric
 from exactols.design.formula import check_width
-from exactols.design.nodes import Label, Node, quote
+from exactols.design.nodes import Label, Node
 from exactols.design.plan import Plan
 from exactols.errors import DataError, FormulaError, LimitError, did_you_mean
 from exactols.tables.table import sort_labels
+from exactols.words import quote
 
 INTERCEPT = "Intercept"
 

@@ -22,12 +22,12 @@ from exactols.design.nodes import (
     Power,
     Unary,
     is_condition,
-    quote,
     walk,
 )
 from exactols.design.plan import Plan
 from exactols.design.rows import Products
 from exactols.errors import FormulaError
+from exactols.words import quote
 
 _ONE, _TWO, _TEN = (Literal(Fraction(k), str(k)) for k in (1, 2, 10))
 

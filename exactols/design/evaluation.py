@@ -1,7 +1,9 @@
 """The value of an expression: arithmetic and functions, with their domains and limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from math import ceil
 from typing import TypeAlias
 
@@ -27,9 +29,9 @@ from exactols.design.nodes import (
     Unary,
     children,
     is_condition,
-    quote,
 )
 from exactols.errors import DataError, FormulaError, UndecidedError, did_you_mean
+from exactols.words import quote
 
 Value: TypeAlias = Fraction | Lazy
 """Constants stay fractions, so that a column plus or times one is still a fast exact column."""
@@ -99,7 +101,19 @@ def unknown_function(name: str, known: Sequence[str]) -> FormulaError:
 
 def check_powers(node: Node) -> None:
     """Refuse an expression whose exponents, once multiplied out, are past the limit."""
+    check_constants([node])
     _degree(node)
+
+
+def check_constants(nodes: Iterable[Node]) -> None:
+    """Refuse expressions whose constant parts, taken together, are too much work."""
+    evaluator, pending = Evaluator(), list(nodes)
+    while pending:
+        if not _is_arithmetic(node := pending.pop()):
+            pending += children(node)
+            continue
+        with suppress(DomainError, FormulaError):  # Reported, with its place, where it is used.
+            evaluator.value(node)
 
 
 def _degree(node: Node) -> int:
@@ -123,6 +137,10 @@ def _degree(node: Node) -> int:
 
 class Evaluator:
     """Arithmetic on constants. A subclass gives meaning to names, conditions and further calls."""
+
+    @cached_property
+    def budget(self) -> sizes.Budget:
+        return sizes.Budget()
 
     def resolve(self, node: Name | Subscript | Call) -> Value:
         if isinstance(node, Call):
@@ -195,7 +213,7 @@ class Evaluator:
             return self._varying_power(base, exponent, node)
         if isinstance(base, Lazy):
             sizes.check_degree(abs(exponent), node)
-        sizes.check_operands(node, base, power=abs(exponent))
+        self.budget.spend(node, base, power=abs(exponent))
         if exponent < 0:
             return self.divide(Fraction(1), self.power(base, -exponent, node), node)
         if exponent.denominator == 1:
@@ -269,7 +287,7 @@ class Evaluator:
         product = self.value(node.operands[0])
         for operator, operand in node.steps:
             factor = self.value(operand)
-            sizes.check_operands(node, product, factor)
+            self.budget.spend(node, product, factor)
             product = product * factor if operator == "*" else self.divide(product, factor, node)
         return product
 

@@ -23,9 +23,9 @@ from exactols.design.nodes import (
     Subscript,
     Unary,
     is_condition,
-    quote,
 )
 from exactols.errors import FormulaError, LimitError
+from exactols.words import quote
 
 _Term: TypeAlias = int
 """A set of variables, one bit for each."""

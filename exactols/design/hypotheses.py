@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import chain, pairwise
 from typing import TypeAlias
 
-from exactols.design.evaluation import rational
+from exactols.design.evaluation import check_constants, rational
 from exactols.design.formula import refuse_unquoted_names
 from exactols.design.nodes import (
     Chain,
@@ -17,10 +17,10 @@ from exactols.design.nodes import (
     Power,
     Unary,
     is_condition,
-    quote,
 )
 from exactols.design.syntax import checked_text, parse_expression, parse_list
 from exactols.errors import ExactOLSError, FormulaError, UnknownNameError, did_you_mean
+from exactols.words import quote
 
 Restriction: TypeAlias = tuple[dict[int, Fraction], Fraction]
 """The multiplier of each coefficient, by position, and what their weighted sum equals."""
@@ -34,8 +34,9 @@ def restrictions(text: str, terms: Sequence[str]) -> list[Restriction]:
     text = checked_text(text)
     index = _Index(terms)
     refuse_unquoted_names(text, index.unreadable)
+    check_constants(hypotheses := parse_list(text))
     found = []
-    for node in chain.from_iterable(map(_equations, parse_list(text))):
+    for node in chain.from_iterable(map(_equations, hypotheses)):
         sides = [_linear(side, index) for side in _sides(node)]
         for left, right in pairwise(sides if sides[1:] else [*sides, {}]):
             difference = _combine([(1, left), (-1, right)])

@@ -7,9 +7,10 @@ from functools import partial
 from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import number
 from exactols.design.evaluation import Evaluator, Value, check_powers
-from exactols.design.nodes import BARE_NAME, Call, Name, Node, Subscript, quote, walk
+from exactols.design.nodes import BARE_NAME, Call, Name, Node, Subscript, walk
 from exactols.design.syntax import checked_text, parse_expression
 from exactols.errors import DataError, FormulaError, OptionError
+from exactols.words import quote
 
 # `2k` is 2*k. After / or ^ it is left unread, since 1/2k could mean either of two things.
 _COEFFICIENT = re.compile(r"((?:^|[-+−(*])\s*[0-9.]+)(?![eE][-+]?[0-9]|[0-9.])\s*(?=[^\W\d]|\()")

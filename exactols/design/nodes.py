@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
 
+from exactols.words import quote as quote
+
 # Anything beyond ASCII is a letter unless it is an operator or a quote, so that every script's
 # names can be written bare, combining marks included.
 LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s−–×·÷≤≥≠“”‘’])"
@@ -168,9 +170,3 @@ def is_condition(node: Node) -> bool:
         case Chain(_, operators):
             return operators[0] in COMPARISONS or operators[0] in ("&", "|", "%in%")
     return False
-
-
-def quote(text: str) -> str:
-    """The text in backticks for a message, cut short if it is long."""
-    shown = text if len(text) <= 60 else text[:57] + "..."
-    return shown if re.fullmatch("`[^`]*`", shown) else f"`{shown}`"

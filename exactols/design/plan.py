@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 from exactols.design.binding import Factor, Names, Variable, bind, bind_variable, display_name
+from exactols.design.evaluation import check_constants
 from exactols.design.formula import check_width, expand, refuse_unquoted_names
 from exactols.design.nodes import (
     Call,
@@ -116,6 +117,7 @@ def _make_plan(
     resolve = partial(resolve_name, names=names)
     refuse_unquoted_names(formula, names)
     left, right = parse_sides(formula)
+    check_constants([left, right])
     response = bind(left, names)
     explained = columns_in([response])
     expansion = expand(right, [x for x in names if x not in explained], resolve)

@@ -15,11 +15,12 @@ from exactols.design import sizes
 from exactols.design.cells import Cells
 from exactols.design.coding import Coding, Recipe
 from exactols.design.evaluation import Value
-from exactols.design.nodes import Label, Name, Node, quote
+from exactols.design.nodes import Label, Name, Node
 from exactols.design.plan import Plan
 from exactols.design.selection import Dropped, Selection
 from exactols.errors import DataError, did_you_mean
 from exactols.tables.table import Indices, Numbers, Rounding
+from exactols.words import quote
 
 __all__ = ["Dropped", "Rows"]
 
@@ -67,7 +68,7 @@ def make_rows(
     }
     return Rows(
         response=cells.column(plan.response) if response else cells.spread(Fraction(0)),
-        columns=[products.column(recipe) for recipe in coding.recipes],
+        columns=products.columns(),
         weights=selection.weights,
         numbers=cells.numbers,
         dropped=selection.dropped,
@@ -94,10 +95,18 @@ class Products:
         self._values: dict[str, Value] = {}
         self._codes: dict[int, NDArray[np.int16]] = {}
 
+    def columns(self) -> list[Lazy]:
+        columns, row_bits = [], 0
+        for recipe in self._coding.recipes:
+            columns.append(column := self.column(recipe))
+            sizes.check_row(row_bits := row_bits + sizes.bits(column))
+        sizes.check_irrational(columns)
+        return columns
+
     def column(self, recipe: Recipe) -> Lazy:
         factors = [self._value(node) for node in recipe.numbers]
         if len(factors) > 1:
-            sizes.check_operands(Name(recipe.name), *factors)
+            self._cells.budget.spend(Name(recipe.name), *factors)
         if recipe.dummies:
             masks = (self._level_codes(index) == level for index, level in recipe.dummies)
             factors.append(Column.integers(reduce(and_, masks)))

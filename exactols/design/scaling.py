@@ -19,10 +19,10 @@ from exactols.design.nodes import (
     Unary,
     children,
     is_comparison,
-    quote,
 )
 from exactols.design.plan import Plan
 from exactols.errors import OptionError
+from exactols.words import quote
 
 _ONE = Fraction(1)
 

@@ -7,10 +7,11 @@ import numpy as np
 from exactols.arithmetic.lazy import Lazy
 from exactols.design.cells import Cells
 from exactols.design.evaluation import DomainError
-from exactols.design.nodes import Chain, Node, Unary, quote, unwrapped
+from exactols.design.nodes import Chain, Node, Unary, unwrapped
 from exactols.design.plan import Plan
 from exactols.errors import DataError
 from exactols.tables.table import Indices, Mask
+from exactols.words import counted, quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +36,13 @@ class Dropped:
 
     def __str__(self) -> str:
         """For example "2 rows with missing values (2, 3); 1 row of weight 0"."""
-        listed = ", ".join([*map(str, self.missing[:10]), *["..."] * (len(self.missing) > 10)])
+        numbers = ", ".join([*map(str, self.missing[:10]), *["..."] * (len(self.missing) > 10)])
         reasons = [
-            (len(self.missing), f"with missing values ({listed})"),
+            (len(self.missing), f"with missing values ({numbers})"),
             (self.outside_subset, "outside the subset"),
             (self.zero_weight, "of weight 0"),
         ]
-        return "; ".join(f"{n:,} row{'s' * (n > 1)} {reason}" for n, reason in reasons if n)
+        return "; ".join(f"{counted(n, 'row')} {reason}" for n, reason in reasons if n)
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from exactols.arithmetic.lazy import Lazy
 from exactols.design.cells import Cells, Context
 from exactols.design.coding import check_level_count, order_levels
 from exactols.design.evaluation import Value, plain, total
-from exactols.design.nodes import Call, Label, Name, Node, quote, walk
+from exactols.design.nodes import Call, Label, Name, Node, walk
 from exactols.design.plan import Plan
 from exactols.design.selection import Dropped, require_rows, select
 from exactols.errors import DataError, did_you_mean
 from exactols.tables.source import Source
 from exactols.tables.table import Categories, Table
+from exactols.words import quote
 
 T = TypeVar("T")
 

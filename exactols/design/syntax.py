@@ -23,9 +23,9 @@ from exactols.design.nodes import (
     Power,
     Subscript,
     Unary,
-    quote,
 )
 from exactols.errors import FormulaError, LimitError
+from exactols.words import quote
 
 __all__ = [
     *("Call", "Chain", "Group", "Label", "Literal", "Name", "Node", "Power", "Subscript", "Unary"),

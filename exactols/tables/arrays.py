@@ -1,6 +1,8 @@
 """The columns of `lstsq`'s matrices and vectors."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -23,7 +25,7 @@ _SEQUENCES = (list, tuple, range)
 def matrix_columns(matrix: Any, options: ReadOptions, name: str = "X") -> list[Numbers]:
     """Return the columns of an array, a frame or a list of rows. A flat sequence is one column."""
     if type(matrix) is np.ndarray and matrix.ndim == 2 and is_numeric(matrix):
-        return _numeric_matrix(matrix, options, name)
+        return _numeric_matrix(matrix, options, partial(_phrase, name))
     return [
         _column(column, options, _phrase(name, position))
         for position, column in enumerate(_unread_columns(matrix, name))
@@ -32,18 +34,22 @@ def matrix_columns(matrix: Any, options: ReadOptions, name: str = "X") -> list[N
 
 def vector_column(vector: Any, options: ReadOptions, name: str = "y") -> Numbers:
     """Return a sequence, or a matrix of one column, as a column."""
+    if type(vector) is np.ndarray and vector.ndim == 1 and is_numeric(vector):
+        return _numeric_matrix(vector[:, None], options, lambda _: name)[0]
     columns = _unread_columns(vector, name)
     if len(columns) != 1:
         raise DataError(f"{name} must be one column, but it has {len(columns)}.")
     return _column(columns[0], options, name)
 
 
-def _numeric_matrix(matrix: Array, options: ReadOptions, name: str) -> list[Numbers]:
+def _numeric_matrix(
+    matrix: Array, options: ReadOptions, phrase: Callable[[int], str]
+) -> list[Numbers]:
     """Read all the columns together, so that the matrix goes through the cache once."""
     columns = numeric_columns(matrix, binary=options.floats == "binary")
     for position, column in enumerate(columns):
         if column.missing is not None or options.missing:
-            site = Site(_phrase(name, position), numbered(0, len(matrix)))
+            site = Site(phrase(position), numbered(0, len(matrix)))
             columns[position] = _numbers(
                 scan_read_array(column, matrix[:, position], site), site, options
             )

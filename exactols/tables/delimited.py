@@ -8,17 +8,17 @@ from itertools import chain, islice, repeat
 
 from exactols import limits
 from exactols.errors import DataError, LimitError
-from exactols.tables import totals
 from exactols.tables.blocks import Block, numbered
 from exactols.tables.fields import Grid, split_regular, split_rows
 from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, Header, Row, find_header
 from exactols.tables.layout import Layout, find_layout, without_margin
-from exactols.tables.markup import latex_rows, markdown_rows, markup_of
+from exactols.tables.markup import check_printout, latex_rows, markdown_rows, markup_of
 from exactols.tables.options import ReadOptions
 from exactols.tables.progress import progress
 from exactols.tables.source import MemorySource, Profile, Source
 from exactols.tables.stored import Stored
 from exactols.tables.table import Indices
+from exactols.tables.totals import FOOT_ROWS, Suspects
 
 # A block is as large as all of these allow, whether its cells and lines are short or long.
 BLOCK_ROWS = 2**17
@@ -35,16 +35,17 @@ def text_source(stored: Stored, options: ReadOptions) -> Source:
         head += "".join(_whole_lines(stored, text, 0) for _ in range(5 - head.count("\n")))
         if not head.strip():
             raise DataError(f"There is no data in {stored.name}: it is empty.")
+        check_printout(stored.name, head)
         if not (options.separator or stored.is_large) and (markup := markup_of(head)):
             split = latex_rows if markup == "LaTeX" else markdown_rows
-            return _markup_source(split(head + text.read()), markup, options)
+            return _markup_source(
+                split(head + _whole_lines(stored, text, stored.size)), markup, options
+            )
     layout = find_layout(head, options)
-    profile = _profile(layout.header, layout.notes, layout.separator)
+    profile = _profile(layout.header, layout.notes, layout.separator, options)
     if stored.is_large:
         return _StreamedText(profile, options, stored, layout, _block_size(head, layout.header))
-    ((grid, row_numbers),) = _checked(
-        _grids(stored, layout, options, repeat(stored.size)), layout.header, options
-    )
+    ((grid, row_numbers),) = _checked(_grids(stored, layout, options, repeat(stored.size)), profile)
     return _grid_source(grid, row_numbers, layout.header, profile, options)
 
 
@@ -62,7 +63,7 @@ class _StreamedText(Source):
         # A short first block is quick to show which columns hold categories.
         sizes = chain([self._size // 32], repeat(self._size))
         grids = _grids(self._stored, self._layout, self.options, sizes)
-        for grid, row_numbers in _checked(grids, header, self.options):
+        for grid, row_numbers in _checked(grids, self._profile):
             columns = grid.columns([header.positions[name] for name in names])
             yield Block(dict(zip(names, columns, strict=True)), row_numbers)
 
@@ -74,14 +75,17 @@ def _block_size(head: str, header: Header) -> int:
 
 def _markup_source(rows: list[Row], markup: str, options: ReadOptions) -> Source:
     header = find_header(rows[:SAMPLE_ROWS], options)
-    profile = _profile(header, [f"Read a {markup} table.", *header.notes], None)
+    profile = _profile(header, [f"Read a {markup} table.", *header.notes], None, options)
     grid = Grid.of(islice(header.fitted(rows[header.start :], 0), options.last_row), header.width)
-    ((grid, row_numbers),) = _checked([grid], header, options)
+    ((grid, row_numbers),) = _checked([grid], profile)
     return _grid_source(grid, row_numbers, header, profile, options)
 
 
-def _profile(header: Header, notes: Sequence[str], separator: str | None) -> Profile:
-    return Profile(tuple(header.positions), tuple(notes), separator, may_hold_totals=True)
+def _profile(
+    header: Header, notes: Sequence[str], separator: str | None, options: ReadOptions
+) -> Profile:
+    suspects = None if options.keep_totals else Suspects(header.fields)
+    return Profile(tuple(header.positions), tuple(notes), separator, suspects=suspects)
 
 
 def _grid_source(
@@ -91,21 +95,19 @@ def _grid_source(
     return MemorySource(profile, options, columns.__getitem__, row_numbers)
 
 
-def _checked(
-    grids: Iterable[Grid], header: Header, options: ReadOptions
-) -> Iterator[tuple[Grid, Indices]]:
+def _checked(grids: Iterable[Grid], profile: Profile) -> Iterator[tuple[Grid, Indices]]:
     """Yield the grids that have rows, with their numbers, unless a row is labelled as totals."""
     rows_before = 0
     for grid in filter(len, grids):
         row_numbers = numbered(rows_before, len(grid))
         rows_before += len(grid)
-        if not options.keep_totals:
-            totals.check_first_column(header.fields[0], grid.column(0), row_numbers)
+        if profile.suspects:
+            profile.suspects.look(grid.column, grid.foot(FOOT_ROWS), row_numbers)
         yield grid, row_numbers
     if not rows_before:
         raise DataError(NO_ROWS)
-    if not options.keep_totals:
-        totals.check_foot(header.fields, grid.foot(totals.FOOT_ROWS), grid.column(0), row_numbers)
+    if profile.suspects:
+        profile.suspects.check_foot(grid.column, grid.foot(FOOT_ROWS), row_numbers)
 
 
 def _grids(
@@ -176,16 +178,16 @@ def _lines(stored: Stored, options: ReadOptions, *, skip: int) -> Iterator[io.Te
 
 def _whole_lines(stored: Stored, text: io.TextIOWrapper, size: int) -> str:
     """Return `size` characters and the rest of their last line, with its line end."""
-    chunk = text.read(size)
-    rest = text.readline(limits.LINE_LENGTH + 1)
-    chunk += rest
+    chunk = text.read(size) + text.readline(limits.LINE_LENGTH + 1)
     if "\0" in chunk:
         raise DataError(
             f"Cannot read {stored.name}: it holds NUL characters, so it is damaged or is not text. "
             "If it is UTF-16, use --encoding utf-16-le."
         )
-    if len(rest) > limits.LINE_LENGTH:
-        raise LimitError(
-            f"A line of {stored.name} is past the limit of {limits.LINE_LENGTH:,} characters."
-        )
+    start = 0
+    while len(chunk) - start > limits.LINE_LENGTH:
+        if not (start := chunk.rfind("\n", start, start + limits.LINE_LENGTH + 1) + 1):
+            raise LimitError(
+                f"A line of {stored.name} is past the limit of {limits.LINE_LENGTH:,} characters."
+            )
     return chunk if chunk.endswith("\n") or not chunk else chunk + "\n"

@@ -22,6 +22,8 @@ class Trait(Enum):
     """1.234"""
     COMMA_OR_THOUSANDS = auto()
     """1,234"""
+    PERIOD = auto()
+    """A fraction, or else a season or a month: 2019/20."""
 
 
 @dataclass(frozen=True)

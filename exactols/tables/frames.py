@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,19 +12,12 @@ from exactols.tables.names import checked_names, column_phrase
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan import objects
 from exactols.tables.source import MemorySource, Profile, Source
-from exactols.tables.table import Array, Table, common_length
+from exactols.tables.table import Array, common_length
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
     """Return whether a value is of a library's class. It cannot be, unless that is imported."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def table_source(table: Table, options: ReadOptions) -> Source:
-    """Return a source of columns that have been read already."""
-    columns = dict(zip(checked_names(table.columns), table.columns.values(), strict=True))
-    options = replace(options, case_sensitive=True)  # The labels have passed that check.
-    return MemorySource(Profile(tuple(columns)), options, columns.__getitem__, table.row_numbers)
 
 
 def columns_source(columns: Iterable[tuple[object, Any]], options: ReadOptions) -> Source:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from operator import add
 
+from exactols import limits
 from exactols.arithmetic.text import parse_number
 from exactols.errors import DataError
 from exactols.tables.options import OTHER_MARK
@@ -24,7 +25,7 @@ class Text(Enum):
     SPREADSHEET_ERROR = auto()
     DATE = auto()
     MEASURE = auto()
-    """A number with letters after it: "12 kg"."""
+    """A number with more after it: "12 kg", "2.5 (0.1)"."""
     WORD = auto()
 
 
@@ -50,24 +51,10 @@ class Numeral:
 
 
 MINUS_SIGNS = "-−–—‐‑‒﹣－"
+_NOT_AVAILABLE = ["#n/a", "#na", "#nv", "#n/d", "#n/b", "#н/д"]  # In spreadsheets' languages.
 _MISSING = frozenset(
-    [
-        "",
-        ".",
-        "na",
-        "n/a",
-        "n.a.",
-        "n.a",
-        "nan",
-        "-nan",
-        "null",
-        "#n/a",
-        "#na",
-        "<na>",
-        "nat",
-        "\\n",
-    ]
-)
+    ["", ".", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "<na>", "nat", "\\n"]
+).union(_NOT_AVAILABLE)
 _PLACEHOLDERS = frozenset(
     ["none", "missing", "n.d.", "?", "..", "...", "…", "--", "---", *MINUS_SIGNS]
 )
@@ -112,8 +99,13 @@ _DATE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _PADDED_RATIO = re.compile(r"(?:^|/)0[0-9]")
+_YEAR = "(?:19|20)[0-9][0-9]"
+_PERIOD = re.compile(f"{_YEAR}/(?:[0-9][0-9]?|{_YEAR})|[0-9][0-9]?/{_YEAR}")
+_INTERVAL = re.compile(r"[(\[][^,]++,[^,]+[)\]]")
+_WITH_ERROR = re.compile(r"\W?[0-9.,]++\W{0,4}?(?:[(\[±]|\+/?-)\W*+[0-9].*")
+_ACCOUNTANTS_ZERO = re.compile(rf"\s*+(?:(?:{UNIT.pattern})\s*+-|-\s*+(?:{UNIT.pattern}))\s*+")
 _INFINITE = re.compile(rf"{_SIGN}?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z][A-Z/0-9]+[!?]|#{3,}|Err:\d+")
+_SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\da-z][^\sa-z]+[!?]|#{3,}|(?:Err|Fehler):\d+")
 _NEGATIVE = ("-0", "0-", "(0)")
 _ORDINALS = frozenset(["st", "nd", "rd", "th"])
 
@@ -133,6 +125,8 @@ def is_missing_label(label: str) -> bool:
 @lru_cache(maxsize=4_096)
 def classify(cell: str) -> Numeral | Text:
     """Return what a cell, or the shape of one, is."""
+    if len(cell) > limits.CELL_LENGTH:
+        return Text.WORD
     plain = _with_plain_digits(cell)
     match = _NUMBER.fullmatch(plain)
     if match and (numeral := _numeral(match, positional=plain == cell)):
@@ -146,6 +140,8 @@ def classify(cell: str) -> Numeral | Text:
         (_INFINITE, Text.INFINITE),
         (_SPREADSHEET_ERROR, Text.SPREADSHEET_ERROR),
         (_DATE, Text.DATE),
+        (_INTERVAL, Text.WORD),
+        (_WITH_ERROR, Text.MEASURE),
     ]:
         if pattern.fullmatch(word):
             return kind
@@ -165,6 +161,11 @@ def is_date_like_ratio(cell: str) -> bool:
     return "/" in cell and bool(_PADDED_RATIO.search(cell.strip()))
 
 
+def may_be_period(cell: str) -> bool:
+    """Return whether a fraction such as 2019/20 or 3/2020 could be a season or a month."""
+    return "/" in cell and bool(_PERIOD.fullmatch(cell.strip()))
+
+
 def exact_value(cell: str, mark: str) -> tuple[Fraction, int]:
     """Return the value and the decimal places of a number. `mark` decides only if it must."""
     text = _with_plain_digits(cell)
@@ -177,9 +178,8 @@ def exact_value(cell: str, mark: str) -> tuple[Fraction, int]:
         return sign * reduce(add, map(parse_number, terms)), 0
     places = places_under(numeral, mark)
     digits = re.sub("[^0-9]", "", body)
-    point = len(digits) - places
     exponent = text[slice(*numeral.exponent)].translate(_TO_HYPHEN) if numeral.exponent else "0"
-    value = parse_number(f"{digits[:point] or 0}.{digits[point:] or 0}e{exponent}")
+    value = parse_number(digits) * parse_number(f"1e{exponent}") / 10**places
     return sign * value, places - int(parse_number(exponent))
 
 
@@ -189,11 +189,14 @@ def places_under(numeral: Numeral, mark: str) -> int:
 
 
 def _with_plain_digits(cell: str) -> str:
-    """Return the cell with ½, powers in superscript and other scripts' digits in ASCII."""
+    """Return the cell with $-, ½, 2·5, superscripts and other scripts' digits in plain ASCII."""
+    if _ACCOUNTANTS_ZERO.fullmatch(cell):
+        return cell.replace("-", "0")
     if cell.isascii():
         return cell
     cell = re.sub(r"(?<=[0-9])(?=[¼-¾⅐-⅞])", " ", cell.translate(_INVISIBLE))
     cell = re.sub(f"(?<=[0-9])(?=[⁺⁻{_SUPERSCRIPTS}])", "^", cell)
+    cell = re.sub(r"(?<=[0-9])·(?=[0-9])(?![01]0\^)", ".", cell)
     return "".join(map(_plain_character, cell))
 
 

@@ -10,11 +10,15 @@ from exactols.errors import DataError
 from exactols.tables.grammar import Numeral, Text, classify, is_number
 from exactols.tables.names import checked_names, column_phrase, tidy_name
 from exactols.tables.options import ReadOptions
+from exactols.words import counted
 
 Row = list[str]
 
 SAMPLE_ROWS = 100
 """The header is looked for in this many rows."""
+
+JUDGED_FIELDS = 50
+"""So many fields of a row show what kind of row it is."""
 
 NO_ROWS = "The data has a header, but no rows under it."
 
@@ -48,9 +52,9 @@ class Header:
         """What was inferred."""
         notes = []
         if self.titles:
-            notes.append(f"Skipped {_counted(self.titles, 'line')} above the header (--skip).")
+            notes.append(f"Skipped {counted(self.titles, 'line')} above the header (--skip).")
         if unnamed := self.width - len(self.positions):
-            notes.append(f"Left out {_counted(unnamed, 'column')} with no name.")
+            notes.append(f"Left out {counted(unnamed, 'column')} with no name.")
         return notes
 
     def fits(self, row: Row) -> bool:
@@ -90,14 +94,23 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
         widths = Counter(_width(rows[position]) for position in reversed(filled))
         usual = widths.most_common(1)[0][0]
         at = next((position for position in filled if not _is_title(rows, position, usual)), at)
-    underlined = at + 1 < len(rows) and _RULE.fullmatch(" ".join(rows[at + 1]))
+    end = at + 1
+    while end < len(rows) and _continues_header(rows[end]):
+        end += 1
     titles = at if at > filled[0] else 0
-    return Header(tuple(map(tidy_name, rows[at])), at + 1 + bool(underlined), titles)
+    return Header(tuple(map(tidy_name, rows[at])), end, titles)
+
+
+def _continues_header(row: Row) -> bool:
+    """Return whether a row is a rule, or numbers the columns (1), (2), ... as books do."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    is_numbering = all(cell == f"({number})" for number, cell in enumerate(cells, 1))
+    return (len(cells) > 1 and is_numbering) or bool(_RULE.fullmatch(" ".join(row)))
 
 
 def holds_values(row: Sequence[str]) -> bool:
     """Return whether a row has a number, a date or a missing value, as rows of names do not."""
-    kinds = (classify(cell) for cell in row if cell.strip())
+    kinds = (classify(cell) for cell in row[:JUDGED_FIELDS] if cell.strip())
     return any(isinstance(kind, Numeral) or kind in (Text.DATE, Text.MISSING) for kind in kinds)
 
 
@@ -112,8 +125,12 @@ def _is_title(rows: Sequence[Row], position: int, usual_width: int) -> bool:
     if better is None or better is later[-1]:
         return False
     is_prose = _has_spaced_commas(row) and not _has_spaced_commas(better)
-    has_gaps = _filled(row) < _filled(better) - 1
+    # One empty name at the start is for row names; one further on is under a merged heading.
+    has_gaps = _filled(row) + (not row[0].strip()) < _filled(better)
     is_remark = row[0].startswith("#") or row[0].rstrip().endswith(":")
+    if holds_values(row) and better is later[0] and holds_values(later[1]):
+        # A fact such as "As of, 2024-01-31", unless this is a header of years over dashes.
+        is_remark |= all(classify(cell) is Text.WORD for cell in better if cell.strip())
     return width != _width(better) or is_blank(later[0]) or is_prose or has_gaps or is_remark
 
 
@@ -130,7 +147,7 @@ def _width(row: Sequence[str]) -> int:
 
 
 def _ragged(number: int, row: Row, header: Header) -> DataError:
-    start = f"Row {number} has {_counted(len(row), 'field')}, but the header has {header.width}"
+    start = f"Row {number} has {counted(len(row), 'field')}, but the header has {header.width}"
     if len(row) > header.width:
         return DataError(
             f"{start}. A cell that holds the separator, as 1,234 holds a comma, needs quotes."
@@ -141,7 +158,3 @@ def _ragged(number: int, row: Row, header: Header) -> DataError:
     else:
         advice = "Write NA for a missing value."
     return DataError(f"{start}: there is none for {column_phrase(absent)}. {advice}")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

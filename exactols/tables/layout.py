@@ -7,9 +7,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+from exactols import limits
 from exactols.tables.fields import ALIGNED, SPACES, split_rows
 from exactols.tables.grammar import is_number
-from exactols.tables.header import SAMPLE_ROWS, Header, Row, find_header, holds_values, is_blank
+from exactols.tables.header import (
+    JUDGED_FIELDS,
+    SAMPLE_ROWS,
+    Header,
+    Row,
+    find_header,
+    holds_values,
+    is_blank,
+)
+from exactols.tables.names import check_width
 from exactols.tables.options import ReadOptions
 
 _SEPARATORS = {
@@ -22,7 +32,6 @@ _SEPARATORS = {
 }
 _SPACED = [SPACES, ALIGNED]
 _EXCEL_HINT = re.compile(r'"?sep=([;,|\t])"?\n')
-_JUDGED_FIELDS = 50
 
 
 @dataclass(frozen=True)
@@ -67,18 +76,20 @@ class _Reading:
         That is the share of rows that fit the header, plus the share of text read as numbers.
         """
         fit = (1 + len(self.fitting)) / (1 + len(self.body))
-        words = " ".join(self.header.fields[:_JUDGED_FIELDS]).split()
+        words = " ".join(self.header.fields[:JUDGED_FIELDS]).split()
         if self.header.titles and holds_values(words):
             fit /= 2  # Perhaps the true header was skipped, and a row of data taken for it.
         elif self.separator not in _SPACED and self.fitting[:1] == self.body[:1]:
             fit *= 2  # Spaces occur anywhere, so they can fit by chance.
-        cells = [cell.replace(" ", "") for row in self.fitting for cell in row[:_JUDGED_FIELDS]]
+        cells = [cell.replace(" ", "") for row in self.fitting for cell in row[:JUDGED_FIELDS]]
         numeric = sum(len(cell) for cell in cells if is_number(cell))
         return self.divides(), fit + numeric / max(sum(map(len, cells)), 1), -self.header.width
 
 
 def find_layout(head: str, options: ReadOptions) -> Layout:
     """Return the layout of a text that starts with these whole lines."""
+    for line in head.split("\n") if len(head) > limits.COLUMNS else ():
+        check_width(max(len(line.split()), *map(line.count, "\t;,|")))  # Before any slow step.
     given, hints = options.separator, 0
     if hint := _EXCEL_HINT.match(head):
         given, hints, head = given or hint[1], 1, head[hint.end() :]

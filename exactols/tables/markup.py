@@ -1,4 +1,4 @@
-"""The rows of a table pasted from Markdown or LaTeX."""
+"""The rows of a table pasted from Markdown or LaTeX, and printouts that cannot be read."""
 
 import re
 
@@ -11,6 +11,12 @@ _RULE = re.compile(r"^(?=.*[|+])(?=.*-)[-|+:= \t]++$", re.MULTILINE)
 _BAR = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,2}|`)(.+)\1")
 _MATHS = re.compile(r"\$([^$]++)\$|\\\((.+)\\\)")
+
+# A tibble, a polars frame, and the row of dots or the size that pandas prints when it cuts rows.
+_SUMMARY_PRINTOUT = re.compile(
+    r"\n(?:(?:## |#> )?# A tibble: |shape: \(.*\)\n┌|\.{2,3}(?: +\.{2,3})+\n|\[\d+ rows x \d+ col)"
+)
+_KNITTED = re.compile(r"\s*(##|#>) .*\n(?:\1 .*\n|\n)++\Z")
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _ARGUMENT = rf"\s*+(?:\[[^][]*+\])?{_GROUP}"
@@ -46,6 +52,17 @@ _REWRITES = [
 ]
 
 
+def check_printout(name: str, head: str) -> None:
+    """Refuse a frame as a console shows it, where that is not the whole of the data."""
+    if _SUMMARY_PRINTOUT.search(f"\n{head}"):
+        raise DataError(
+            f"Cannot read {name}: it is a frame as printed for a screen, which rounds numbers and "
+            "leaves out rows. Save the frame as CSV."
+        )
+    if marked := _KNITTED.match(head):
+        raise DataError(f"Cannot read {name}: remove the {marked[1]} that starts each line.")
+
+
 def markup_of(head: str) -> str | None:
     """Return "LaTeX" or "Markdown" if a text that starts so is a table in one of them."""
     if _BEGIN.search(head) or _LATEX_ROW.search(head):
@@ -70,6 +87,7 @@ def markdown_rows(text: str) -> list[Row]:
         if _RULE.fullmatch(line) and (len(rows) <= 1 or "--" in line):
             continue
         cells = _BAR.split(line.removeprefix("|").removesuffix("|"))
+        check_width(len(cells))
         rows.append([_markdown_cell(cell.strip()) for cell in cells])
     return rows
 
@@ -92,7 +110,9 @@ def latex_rows(text: str) -> list[Row]:
 
 def _latex_row(line: str) -> Row:
     row: Row = []
-    for field in re.split(r"(?<!\\)&", line):
+    fields = re.split(r"(?<!\\)&", line)
+    check_width(len(fields))
+    for field in fields:
         span = _SPAN.search(field)
         row += [_latex_cell(_SPAN.sub("", field)), *[""] * (int(span[1]) - 1 if span else 0)]
         check_width(len(row))

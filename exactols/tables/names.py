@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from exactols import limits
 from exactols.errors import DataError, LimitError, did_you_mean
 from exactols.tables.grammar import is_number, tidy
+from exactols.words import named, quote
 
+listed = named
 _MOST_LISTED = 12
 
 
@@ -24,7 +26,7 @@ def checked_names(names: Iterable[object]) -> tuple[str, ...]:
     name, count = Counter(tidied).most_common(1)[0]
     if count > 1:
         raise DataError(
-            f"The column name {_shown(name)} is repeated. Give each column its own name."
+            f"The column name {quote(name)} is repeated. Give each column its own name."
         )
     return tidied
 
@@ -45,26 +47,14 @@ def resolve_name(wanted: str, names: Sequence[str]) -> str:
         return matches[0]
     if matches:
         raise DataError(
-            f"`{wanted}` could be any of the columns {listed(matches)}. Match its case."
+            f"{quote(wanted)} could be any of the columns {named(matches)}. Match its case."
         )
-    hint = did_you_mean(name, names) or f" The columns are {listed(names)}."
+    hint = did_you_mean(name, names) or f" The columns are {named(names, _MOST_LISTED)}."
     if 2 * sum(map(is_number, names)) >= len(names):
         hint += " Each variable needs a column with its name on top: add them, or use --header."
-    raise DataError(f"The data has no column `{wanted}`.{hint}")
+    raise DataError(f"The data has no column {quote(wanted)}.{hint}")
 
 
 def column_phrase(name: str) -> str:
     """Return the words for a column in a message."""
-    return f"column {_shown(name)}"
-
-
-def listed(names: Sequence[str]) -> str:
-    """Return names for a message, cut short if there are many."""
-    more = len(names) - _MOST_LISTED
-    return ", ".join(map(_shown, names[:_MOST_LISTED])) + (
-        f" and {more:,} more" if more > 0 else ""
-    )
-
-
-def _shown(name: str) -> str:
-    return f"`{name[:80] if name.isprintable() else repr(name[:80])[1:-1]}`"
+    return f"column {quote(name)}"

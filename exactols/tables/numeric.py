@@ -16,7 +16,7 @@ from exactols.arithmetic.columns import Column, Part
 from exactols.tables.decimals import Exponents, Integers, decimal_column
 from exactols.tables.shortest import Floats, shortest_decimals
 from exactols.tables.table import Array, Indices, Mask, Numbers, Rounding
-from exactols.tables.threads import halves, map_in_threads
+from exactols.tables.threads import map_in_threads, map_over_rows
 
 _EXACT_POWERS = {2: 5, 4: 11, 8: 23}  # How many powers of ten a float of so many bytes holds.
 _POWERS = np.array([float(10**places) for places in range(23)])
@@ -46,11 +46,11 @@ def transposed(matrix: Array, dtype: DTypeLike) -> Array:
     """Return a copy of the columns, each contiguous."""
     columns = np.empty(matrix.shape[::-1], dtype)
 
-    def copy(half: range) -> None:
-        for rows in _blocks(matrix, half):
+    def copy(share: range) -> None:
+        for rows in _blocks(matrix, share):
             columns[:, rows] = matrix[rows].T
 
-    list(map_in_threads(copy, halves(len(matrix)), parallel=_is_large(matrix)))
+    map_over_rows(copy, len(matrix), parallel=_is_large(matrix))
     return columns
 
 
@@ -142,9 +142,7 @@ def _short_decimals(
                 misfits[:, rows], fit = wrong.T, False
         return fit
 
-    middle = len(matrix) // 2 if _is_large(matrix) else len(matrix)
-    shares = filter(None, [range(middle), range(middle, len(matrix))])
-    fit = list(map_in_threads(all_fit, shares, parallel=_is_large(matrix)))
+    fit = map_over_rows(all_fit, len(matrix), parallel=_is_large(matrix))
     return mantissas, None if all(fit) else misfits
 
 

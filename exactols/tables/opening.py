@@ -10,9 +10,9 @@ from typing import IO, Any, cast
 import numpy as np
 
 from exactols.errors import DataError, OptionError
-from exactols.tables.frames import columns_source, is_instance, records_source, table_source
+from exactols.tables.frames import columns_source, is_instance, records_source
 from exactols.tables.options import ReadOptions
-from exactols.tables.source import Source
+from exactols.tables.source import Source, TableSource
 from exactols.tables.stored import Stored
 from exactols.tables.table import Table
 
@@ -31,7 +31,7 @@ def open_source(data: Any, options: ReadOptions) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, Table):
-        return table_source(data, options)
+        return TableSource(data, options)
     if isinstance(data, str) and "\n" in data:
         return source_from_text(data, options)
     if isinstance(data, str | os.PathLike):

@@ -10,15 +10,21 @@ from fractions import Fraction
 import numpy as np
 
 from exactols.arithmetic.columns import Column
-from exactols.arithmetic.lazy import Kind
-from exactols.arithmetic.text import decimal_text, exact_fraction, fraction_text
+from exactols.arithmetic.text import exact_fraction
 from exactols.errors import DataError
 from exactols.tables.evidence import Evidence, Scan, Site, Trait, located, merged
 from exactols.tables.grammar import Text, tidy
 from exactols.tables.numeric import is_numeric, numeric_columns
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan_text import scan_texts
-from exactols.tables.table import Array, Categories, Numbers, stacked_categories, stacked_numbers
+from exactols.tables.table import (
+    Array,
+    Categories,
+    Numbers,
+    number_labels,
+    stacked_categories,
+    stacked_numbers,
+)
 from exactols.tables.texts import Texts
 
 Cells = Array | Texts | Numbers | Categories
@@ -58,11 +64,8 @@ def scan(cells: Cells, site: Site, options: ReadOptions) -> Scan:
     """Return the scan of a column."""
     if isinstance(cells, Texts):
         return scan_texts(cells, site, options)
-    if isinstance(cells, Numbers):
-        return _scan_numbers(cells, site)
-    if isinstance(cells, Categories):
-        return _scan_labels(cells, site, Text.WORD)
-    if np.ma.is_masked(cells):
+    assert isinstance(cells, np.ndarray), "a table that is already read is never scanned"
+    if type(cells) is not np.ndarray and np.ma.is_masked(cells):  # numpy.ma is slow to import.
         absent = np.ma.getmaskarray(cells)
         return _scan_pieces(
             [(absent, _scan_missing), (~absent, scan)], np.ma.getdata(cells), site, options
@@ -98,7 +101,7 @@ def _typed(cell: object) -> str:
 
 def scan_read_array(column: Numbers, cells: Array, site: Site) -> Scan:
     """Return the scan of a numeric array that has been read as `column`."""
-    result = _scan_numbers(column, site)
+    result = _scan_numbers(column, site, cells)
     if column.missing is not None:
         gaps = np.flatnonzero(column.missing)
         if len(infinite := gaps[np.isinf(cells[gaps])]):
@@ -106,35 +109,13 @@ def scan_read_array(column: Numbers, cells: Array, site: Site) -> Scan:
     return result
 
 
-def number_labels(column: Numbers) -> Categories:
-    """Return numbers as categories, each with one spelling: 4.0 and 4 are both "4"."""
-    values = column.values
-    if values.kind is not Kind.RATIONAL:
-        raise DataError("A column that holds letters or roots cannot be used as categories.")
-    if isinstance(values, Column) and len(values.parts) == 1 and not values.outliers:
-        _, first, codes = np.unique(
-            values.parts[0].mantissas, return_index=True, return_inverse=True
-        )
-        values = values[first]
-    else:
-        codes = np.arange(len(values))
-    labels = map(_number_label, values.fractions())
-    if column.missing is not None:
-        codes = np.where(column.missing, len(values), codes)
-    return Categories.of(codes, [*labels, None])
-
-
-def _number_label(value: Fraction) -> str:
-    return (value.denominator > 1 and decimal_text(value)) or fraction_text(value)
-
-
-def _scan_numbers(column: Numbers, site: Site) -> Scan:
+def _scan_numbers(column: Numbers, site: Site, cells: Array | None = None) -> Scan:
     first, count = 0, len(column)
     if column.missing is not None:
         first, count = int(column.missing.argmin()), count - int(np.count_nonzero(column.missing))
     evidence: Evidence = {}
     if count:
-        sighting = site.sighting(first, "", count)
+        sighting = site.sighting(first, "" if cells is None else cells[first], count)
         evidence = {Trait.NUMBER: sighting, column.unit or Trait.NO_UNIT: sighting}
     return Scan(evidence, lambda mark: column, lambda: number_labels(column))
 
@@ -167,6 +148,8 @@ def _scan_objects(cells: Array, site: Site, options: ReadOptions) -> Scan:
 def _scanner_for(cell_type: type) -> Scanner:
     if cell_type.__name__ in _MISSING_TYPES:
         return _scan_missing
+    if cell_type.__module__.startswith("pandas") and cell_type.__name__ in ("Interval", "Period"):
+        return _scan_dates if cell_type.__name__ == "Period" else _scan_intervals
     if cell_type.__module__.startswith("sympy."):
         return _scan_expressions
     scanners: list[tuple[type | tuple[type, ...], Scanner]] = [
@@ -211,6 +194,10 @@ def _scan_missing(cells: Array, site: Site, options: ReadOptions) -> Scan:
 
 def _scan_strings(cells: Array, site: Site, options: ReadOptions) -> Scan:
     return scan_texts(Texts.of(cells.tolist()), site, options)
+
+
+def _scan_intervals(cells: Array, site: Site, options: ReadOptions) -> Scan:
+    return _scan_strings(objects(map(str, cells)), site, options)
 
 
 def _scan_dates(cells: Array, site: Site, options: ReadOptions) -> Scan:

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactols import limits
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Lazy
 from exactols.errors import DataError, LimitError
@@ -45,6 +46,12 @@ class _Scanner:
     missing: list[Indices] = field(default_factory=list)
 
     def add(self, shape: Shape) -> None:
+        if len(shape.text) > limits.CELL_LENGTH:
+            cell = self.site.sighting(shape.rows[0], self.texts.item(shape.rows[0]))
+            raise LimitError(
+                f"{located(self.site.column, cell)} is past the limit of "
+                f"{limits.CELL_LENGTH:,} characters."
+            )
         kind = grammar.classify(shape.text)
         if isinstance(kind, Numeral):
             self._add_numbers(shape, kind)
@@ -54,7 +61,7 @@ class _Scanner:
             self._add_words(shape.rows, Text.WORD if usually_missing else kind)
             return
         self.missing.append(shape.rows)
-        if kind is Text.PLACEHOLDER and self.options.missing_cells is None:
+        if shape.text.strip() and self.options.missing_cells is None:
             self._see(kind, shape.rows)
 
     def evidence(self) -> Evidence:
@@ -90,8 +97,9 @@ class _Scanner:
             self.runs.append(run)
             nonzero = rows[run.limbs[0] != 0] if not run.limbs[0][0] else rows
         else:
-            dates = np.array([*map(grammar.is_date_like_ratio, self.texts[rows].tolist())])
-            self._see(Text.DATE, rows[dates])
+            cells = self.texts[rows].tolist()
+            self._see(Text.DATE, rows[[*map(grammar.is_date_like_ratio, cells)]])
+            self._see(Trait.PERIOD, rows[[*map(grammar.may_be_period, cells)]])
             self.singles += rows.tolist()
         self._see(Trait.NUMBER, rows)
         if numeral.unit:

@@ -14,13 +14,16 @@ from typing import TypeVar
 from exactols.tables import styles, totals
 from exactols.tables.blocks import Block, with_overlap
 from exactols.tables.evidence import Evidence, merged
-from exactols.tables.names import column_phrase, listed, resolve_name
+from exactols.tables.labels import check_labels
+from exactols.tables.names import checked_names, column_phrase, resolve_name
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan import Cells, as_typed
 from exactols.tables.styles import Style
-from exactols.tables.table import Categories, Indices, Table, stacked_tables
+from exactols.tables.table import Categories, Indices, Numbers, Table, number_labels, stacked_tables
 from exactols.tables.task import Key, Outcome, Task, evidence_of, scan_column
 from exactols.tables.threads import map_in_threads
+from exactols.tables.totals import Suspects
+from exactols.words import named
 
 T = TypeVar("T")
 
@@ -35,8 +38,8 @@ class Profile:
     categorical: frozenset[str] = frozenset()
     """The columns whose type declares them to be categories."""
 
-    may_hold_totals: bool = False
-    """Whether people lay such a source out for reading, with totals under the data."""
+    suspects: Suspects | None = None
+    """Set where totals are looked for: in sources that people lay out for reading."""
 
 
 class Source(ABC):
@@ -68,7 +71,7 @@ class Source(ABC):
     def notes(self) -> tuple[str, ...]:
         """What was inferred, about the file and about the columns read so far."""
         about_columns = (
-            note.format(listed([name for name in self.names if name in names]))
+            note.format(named(name for name in self.names if name in names))
             for note, names in sorted(self._inferred.items())
         )
         return (*self._profile.notes, *about_columns)
@@ -120,14 +123,16 @@ class Source(ABC):
         or machines.
         """
         wanted = {column: self._key(column, labels) for column in (*columns, *labels)}
-        sums = self._profile.may_hold_totals and not self.options.keep_totals
-        task = Task(function, wanted, dict(self._styles), self.options, sums)
+        suspects = self._profile.suspects
+        task = Task(function, wanted, dict(self._styles), self.options, suspects is not None)
         outcomes, evidence = self._attempt(task, overlap)
         settled = self._settle(evidence)
         if not all(outcome.agrees_with(settled) for outcome in outcomes):
             outcomes, _ = self._attempt(replace(task, settled=settled), overlap)
-        self._check_whole(outcomes)
+        self._check_whole(outcomes, evidence)
         self._styles |= settled
+        if suspects and suspects.labels:
+            self._check_suspects(suspects, task)
         return [result for outcome in outcomes for result in outcome.results]
 
     def _key(self, column: str, labels: Collection[str]) -> Key:
@@ -174,16 +179,30 @@ class Source(ABC):
         columns = (merged(block[name] for block in blocks) for name in self.names)
         return set().union(*map(styles.marks_shown, columns))
 
-    def _check_whole(self, outcomes: list[Outcome[T]]) -> None:
+    def _check_whole(self, outcomes: list[Outcome[T]], evidence: Mapping[Key, Evidence]) -> None:
+        for key in outcomes[0].first_rows:
+            first_rows: dict[str, int] = {}
+            for outcome in reversed(outcomes):
+                first_rows |= outcome.first_rows.get(key, {})
+            column = column_phrase(key[0])
+            check_labels(column, first_rows, evidence[key], self.options, as_labels=key[1])
         for outcome in outcomes:
             if outcome.error:
                 raise outcome.error
-        for name in outcomes[0].first_rows:
-            first_rows: dict[str, int] = {}
-            for outcome in reversed(outcomes):
-                first_rows |= outcome.first_rows[name]
-            styles.check_spellings(column_phrase(name), first_rows)
         totals.check_sums([outcome.sums for outcome in outcomes])
+
+    def _check_suspects(self, suspects: Suspects, task: Task[T]) -> None:
+        """Judge the rows whose labels suggest totals, in a further pass that few sources need."""
+        splitting = Task(
+            partial(totals.split_sums, sorted(suspects.labels)),
+            task.wanted,
+            self._styles,
+            self.options,
+            takes_sums=False,
+        )
+        outcomes, _ = self._attempt(splitting, 0)
+        blocks = [result for outcome in outcomes for result in outcome.results]
+        totals.check_suspects(suspects, blocks, {name for name, _ in task.wanted.values()})
 
 
 class MemorySource(Source):
@@ -220,6 +239,25 @@ class MemorySource(Source):
     ) -> list[T]:
         selection = tuple(columns), frozenset(labels)
         if selection not in self._tables:
-            (table,) = super().map(lambda table: table, selection[0], labels=labels)
-            self._tables[selection] = table
+            self._tables[selection] = self._read(selection[0], labels)
         return [function(self._tables[selection])]
+
+    def _read(self, columns: Sequence[str], labels: Collection[str]) -> Table:
+        (table,) = super().map(lambda table: table, columns, labels=labels)
+        return table
+
+
+class TableSource(MemorySource):
+    """Columns that have been read already, and are handed straight back."""
+
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self._columns = dict(zip(checked_names(table.columns), table.columns.values(), strict=True))
+        profile = Profile(tuple(self._columns))
+        super().__init__(profile, options, self._columns.__getitem__, table.row_numbers)
+
+    def _read(self, columns: Sequence[str], labels: Collection[str]) -> Table:
+        chosen = {name: self._columns[self.resolve(name)] for name in (*columns, *labels)}
+        for name in labels:
+            if isinstance(column := chosen[name], Numbers):
+                chosen[name] = number_labels(column)
+        return Table(chosen, self._row_numbers)

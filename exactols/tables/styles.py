@@ -1,6 +1,5 @@
 """Deciding from its evidence how a column is to be read, or why it cannot be."""
 
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -12,15 +11,14 @@ from exactols.tables import grammar
 from exactols.tables.evidence import Evidence, Scan, Sighting, Trait, earliest, located, quoted
 from exactols.tables.grammar import Text
 from exactols.tables.options import OTHER_MARK, ReadOptions
-from exactols.tables.scan import number_labels
-from exactols.tables.table import Categories, Numbers
+from exactols.tables.table import Categories, Numbers, number_labels
 
 _WORDS = (Text.WORD, Text.MEASURE)
 _NOT_NUMBERS = (*_WORDS, Text.DATE, Text.INFINITE)
 _DECIDERS = {".": Trait.POINT, ",": Trait.COMMA}
 _AMBIGUOUS = (Trait.POINT_OR_THOUSANDS, Trait.COMMA_OR_THOUSANDS)
 _MARK_NAMES = {".": "point", ",": "comma"}
-_AS_CATEGORIES = "If the column holds categories, put it in C(...)."
+AS_CATEGORIES = "If the column holds categories, put it in C(...)."
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ def style_of(evidence: Evidence, options: ReadOptions, *, as_labels: bool) -> St
     marks = marks_shown(evidence)
     units = [sign for sign in evidence if isinstance(sign, str)]
     # Labels are numbers only if nothing is lost or guessed in reading them so.
-    irregular = units or len(marks) > 1 or (not marks and Trait.COMMA_OR_THOUSANDS in evidence)
+    in_doubt = Trait.PERIOD in evidence or (not marks and Trait.COMMA_OR_THOUSANDS in evidence)
+    irregular = units or len(marks) > 1 or in_doubt
     if earliest(evidence, *_NOT_NUMBERS) or (
         as_labels and (irregular or _only_placeholders(evidence))
     ):
@@ -117,15 +116,20 @@ def check(column: str, evidence: Evidence, options: ReadOptions, *, as_labels: b
 
 
 def check_complete(column: str, evidence: Evidence) -> None:
-    """Refuse a whole column of cells that would pass as labels only among real words."""
-    if Text.WORD in evidence:
-        return
-    _refuse_infinity(column, evidence)
-    if measure := evidence.get(Text.MEASURE):
-        raise DataError(
-            f"{located(column, measure)} is a number with text attached. Remove the text, and "
-            f"give any unit with --unit. {_AS_CATEGORIES}"
-        )
+    """Refuse a column for a fault that shows only once all its cells are seen."""
+    if Text.WORD not in evidence:
+        _refuse_infinity(column, evidence)
+    # One 1/2000 among other numbers is a fraction.
+    period = evidence.get(Trait.PERIOD)
+    if period and period.count == evidence[Trait.NUMBER].count > 1:
+        raise _date(column, period)
+
+
+def _date(column: str, cell: Sighting) -> DataError:
+    return DataError(
+        f"{located(column, cell)} is a date or a time. Turn the column into a number, such "
+        f"as the days since the first date. {AS_CATEGORIES}"
+    )
 
 
 def _refuse_infinity(column: str, evidence: Evidence) -> None:
@@ -137,22 +141,21 @@ def _refuse_infinity(column: str, evidence: Evidence) -> None:
 
 def _check_one_kind(column: str, evidence: Evidence) -> None:
     if date := evidence.get(Text.DATE):
-        raise DataError(
-            f"{located(column, date)} is a date or a time. Turn the column into a number, such "
-            f"as the days since the first date. {_AS_CATEGORIES}"
-        )
+        raise _date(column, date)
     number, word = evidence.get(Trait.NUMBER), earliest(evidence, *_WORDS)
     if not (number and word):
         return
     if word.count > number.count:
         raise DataError(
             f"{located(column, word)} is not a number, but row {number.row} holds one. "
-            f"{_AS_CATEGORIES}"
+            f"{AS_CATEGORIES}"
         )
     advice = "Correct it, or use --missing if it stands for no value."
     if word.row == 1 and word.count == 1:
         advice = f"If this is a row of units, remove it and use --unit. If not, {advice.lower()}"
-    raise DataError(f"{located(column, word)} is not a number. {advice} {_AS_CATEGORIES}")
+    elif word.row > number.count > 1:
+        advice += f" If the table ends above it, use --last-row {word.row - 1}."
+    raise DataError(f"{located(column, word)} is not a number. {advice} {AS_CATEGORIES}")
 
 
 def _check_one_mark(column: str, evidence: Evidence, mark: str | None) -> None:
@@ -214,25 +217,10 @@ def mark_from_file(
     )
 
 
-def check_spellings(column: str, first_rows: dict[str, int]) -> None:
-    """Refuse labels that look like one label typed two ways, given the first row of each."""
-    known: dict[str, Sighting] = {}
-    for label, row in sorted(first_rows.items(), key=lambda item: item[1]):
-        gist = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
-        first = known.setdefault(gist, Sighting(row, label))
-        if first.cell != label:
-            way = "in case" if first.cell.casefold() == label.casefold() else "slightly"
-            raise DataError(
-                f"{located(column, Sighting(row, label))} differs only {way} from "
-                f"{quoted(first.cell)} in row {first.row}. Spell them alike, or use "
-                "--case-sensitive if they are different categories."
-            )
-
-
 def inferences(evidence: Evidence, style: Style, options: ReadOptions) -> list[str]:
     """Return what was inferred in reading a column, as notes with a gap for the columns' names."""
     if not style.numeric:
-        return []
+        return _read_as_missing(evidence.get(Text.MISSING))
     found = {
         "Read decimal commas in {} (--decimal).": style.mark == "," and not options.decimal_mark,
         "Read commas as thousands separators in {} (--thousands).": (
@@ -241,4 +229,10 @@ def inferences(evidence: Evidence, style: Style, options: ReadOptions) -> list[s
         "Read numbers in brackets as negative in {}.": Trait.BRACKETS in evidence,
         f"Took {style.unit} as the unit of {{}} (--unit).": style.unit is not None,
     }
-    return [note for note, applies in found.items() if applies]
+    notes = [note for note, applies in found.items() if applies]
+    return notes + _read_as_missing(evidence.get(Text.PLACEHOLDER))
+
+
+def _read_as_missing(cell: Sighting | None) -> list[str]:
+    """Among labels NA may be a label, and among numbers a dash may be zero."""
+    return [f"Read {quoted(cell.cell)} as missing in {{}} (--missing)."] if cell else []

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactols.arithmetic.columns import Column
 from exactols.arithmetic.joining import concatenate
-from exactols.arithmetic.lazy import Lazy
-from exactols.arithmetic.text import parse_number
+from exactols.arithmetic.lazy import Kind, Lazy
+from exactols.arithmetic.text import decimal_text, fraction_text, parse_number
 from exactols.errors import DataError, LimitError
 
 Array = NDArray[Any]
@@ -83,6 +84,29 @@ class Categories:
         position: dict[str | None, int] = {label: code for code, label in enumerate(ordered)}
         recoded = np.array([position.get(label, -1) for label in labels], dtype=np.intp)
         return Categories(recoded[codes], ordered)
+
+
+def number_labels(column: Numbers) -> Categories:
+    """Return numbers as categories, each with one spelling: 4.0 and 4 are both "4"."""
+    values = column.values
+    if values.kind is not Kind.RATIONAL:
+        raise DataError("A column that holds letters or roots cannot be used as categories.")
+    if isinstance(values, Column) and len(values.parts) == 1 and not values.outliers:
+        _, first, codes = np.unique(
+            values.parts[0].mantissas, return_index=True, return_inverse=True
+        )
+        values = values[first]
+    else:
+        codes = np.arange(len(values))
+    labels = map(number_label, values.fractions())
+    if column.missing is not None:
+        codes = np.where(column.missing, len(values), codes)
+    return Categories.of(codes, [*labels, None])
+
+
+def number_label(value: Fraction) -> str:
+    """Return a number as the label of a category."""
+    return (value.denominator > 1 and decimal_text(value)) or fraction_text(value)
 
 
 def stacked_numbers(pieces: Sequence[Numbers]) -> Numbers:

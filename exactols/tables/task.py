@@ -35,7 +35,7 @@ class Outcome(Generic[T]):
     error: ExactOLSError | None = None
     """Held back, because it may come only from reading the block in the wrong style."""
 
-    first_rows: dict[str, dict[str, int]] = field(default_factory=dict)
+    first_rows: dict[Key, dict[str, int]] = field(default_factory=dict)
     """For each column of labels, the row where each is first seen."""
 
     sums: totals.Sums | None = None
@@ -77,8 +77,8 @@ class Task(Generic[T]):
             except ExactOLSError as error:
                 outcome.error = outcome.error or error
                 continue
-            if isinstance(cells, Categories) and not (style.numeric or self.options.case_sensitive):
-                outcome.first_rows[name] = _first_rows(cells, block)
+            if isinstance(cells, Categories) and not style.numeric:
+                outcome.first_rows[key] = _first_rows(cells, block)
         if outcome.error:
             return outcome
         table = Table(columns, block.row_numbers, block.overlap)

@@ -97,6 +97,10 @@ class Texts:
         """Return the byte that each cell starts with; 0 for an empty cell."""
         return np.frombuffer(self.buffer, np.uint8)[self.starts] * (self.ends > self.starts)
 
+    def last_bytes(self) -> Bytes:
+        """Return the byte that each cell ends with; any byte for an empty cell."""
+        return np.frombuffer(self.buffer, np.uint8)[self.ends - 1]
+
     def without(self, unwanted: Iterable[str]) -> "Texts":
         """Return the column with these cells emptied."""
         buffer, ends = np.frombuffer(self.buffer, np.uint8), self.ends.copy()

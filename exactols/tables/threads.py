@@ -29,6 +29,7 @@ def map_in_threads(
             yield pending.popleft().result()
 
 
-def halves(length: int) -> list[range]:
-    """Return the rows that each thread takes."""
-    return [range(length // 2), range(length // 2, length)]
+def map_over_rows(function: Callable[[range], B], length: int, *, parallel: bool) -> list[B]:
+    """Return the result for each thread's share of the rows."""
+    shares = [range(length // 2), range(length // 2, length)] if parallel else [range(length)]
+    return list(map_in_threads(function, shares, parallel=parallel))

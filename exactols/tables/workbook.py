@@ -12,17 +12,17 @@ from typing import Any
 from exactols import extras, limits
 from exactols.arithmetic.text import decimal_text, exact_fraction
 from exactols.errors import DataError, ExactOLSError, LimitError, OptionError
-from exactols.tables import totals
 from exactols.tables.blocks import numbered
 from exactols.tables.grammar import UNIT
 from exactols.tables.header import NO_ROWS, SAMPLE_ROWS, find_header
-from exactols.tables.names import listed
 from exactols.tables.options import ReadOptions
 from exactols.tables.scan import Amount, Uncalculated, objects
 from exactols.tables.source import MemorySource, Profile, Source
 from exactols.tables.stored import Stored
 from exactols.tables.table import Array
 from exactols.tables.texts import Texts
+from exactols.tables.totals import FOOT_ROWS, Suspects
+from exactols.words import named, quote
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
 _CODES = re.compile(r"\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].")
@@ -40,13 +40,16 @@ def workbook_source(stored: Stored, options: ReadOptions) -> Source:
     def column(position: int) -> Array:
         return objects(row[position] if position < len(row) else None for row in body)
 
+    def texts(position: int) -> Texts:
+        return Texts.of([*map(_shown, column(position))])
+
     row_numbers = numbered(0, len(body))
-    profile = Profile(tuple(header.positions), (*notes, *header.notes), may_hold_totals=True)
-    if not options.keep_totals:
-        first_column = Texts.of([*map(_shown, column(0))])
-        foot = [[*map(_shown, row)] for row in body[-totals.FOOT_ROWS :]]
-        totals.check_first_column(header.fields[0], first_column, row_numbers)
-        totals.check_foot(header.fields, foot, first_column, row_numbers)
+    suspects = None if options.keep_totals else Suspects(header.fields)
+    if suspects:
+        foot = [[*map(_shown, row)] for row in body[-FOOT_ROWS:]]
+        suspects.look(texts, foot, row_numbers)
+        suspects.check_foot(texts, foot, row_numbers)
+    profile = Profile(tuple(header.positions), (*notes, *header.notes), suspects=suspects)
     return MemorySource(profile, options, lambda name: column(header.positions[name]), row_numbers)
 
 
@@ -62,7 +65,7 @@ def _read_sheet(stored: Stored, options: ReadOptions) -> tuple[list[list[object]
     if has_gaps:
         _mark_uncalculated(stored, sheet.title, rows)
     if options.sheet is None and len(titles) > 1:
-        return rows, [f"Read the sheet {listed([sheet.title])}, of {listed(titles)} (--sheet)."]
+        return rows, [f"Read the sheet {quote(sheet.title)}, of {named(titles)} (--sheet)."]
     return rows, []
 
 
@@ -78,7 +81,7 @@ def _candidates(sheets: list[Any], wanted: str | int | None) -> list[Any]:
         sheet for position, sheet in enumerate(sheets, 1) if str(position) == str(wanted)
     ]
     if not (by_title or by_position):
-        titles = listed([sheet.title for sheet in sheets])
+        titles = named(sheet.title for sheet in sheets)
         raise OptionError(f"The workbook has no sheet {wanted!r}. Its sheets are {titles}.")
     return by_title or by_position
 

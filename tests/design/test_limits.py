@@ -31,10 +31,15 @@ ALL_LETTERS = "+".join(string.ascii_lowercase[:24])
         "I(a^mean(1000*a))",
         "I(a" + "*a" * 200 + ")",
         "I(9^9^9)",
+        "I(a+" + "+".join(["9^20000"] * 3_000) + ")",
+        "+".join(f"I(a^(0*9^20000+{k}/100))" for k in range(1_000)),
+        "I(a" + "*3e5000/7e4999" * 3_000 + ")",
+        "+".join(f"I(a*{k}e5000)" for k in range(1, 100)),
         "I(9^(a*10^9))",
         "I(9^(a*10^9 + 0.5))",
         "I((1e5000*a)^100)",
         "I(" + "*".join(["1e5000"] * 100) + ")",
+        "+".join(f"log(a+{k})" for k in range(limits.IRRATIONAL_TERMS + 1)),
         "exp(1e300)",
         "exp(exp(exp(exp(a))))",
         "I(1e9999)",
@@ -55,13 +60,20 @@ def test_past_a_limit(right):
         design(f"Y ~ {right}", ALPHABET).rows()
 
 
+def test_the_work_of_a_subset_or_a_hypothesis_adds_up():
+    with pytest.raises(LimitError, match="very long numbers"):
+        design("Y ~ a", ALPHABET, subset="&".join(["a*1e5000*1e5000>0"] * 1_000)).rows()
+    with pytest.raises(LimitError, match="very long numbers"):
+        restrictions(",".join(["x=9^20000"] * 1_000), ["x"])
+
+
 def test_too_many_levels():
     rows = range(limits.LEVELS + 1)
     with pytest.raises(LimitError, match="has more than 1,000 levels"):
         design("y ~ C(x)", {"y": list(rows), "x": list(rows)})
 
 
-@pytest.mark.parametrize("term", ["I(x + 9^200000)", "I(2^x)"])
+@pytest.mark.parametrize("term", ["I(x + 9^20000)", "I(2^x)"])
 def test_a_column_that_would_fill_the_memory(term):
     rows = list(range(200_000))
     with pytest.raises(LimitError, match="this many rows"):

@@ -83,7 +83,7 @@ def test_the_choice_of_sheet():
     assert read(data) == {"x": [1]}
     assert "`First`" in source(data).notes[0]
     assert read(data, sheet="second") == read(data, sheet=3) == read(data, sheet="3") == {"x": [2]}
-    assert "Its sheets are `Blank`, `First`, `Second`" in refusal(data, sheet="Third")
+    assert "Its sheets are `Blank`, `First` and `Second`" in refusal(data, sheet="Third")
     assert "not a workbook" in refusal("x\n1\n", sheet=1)
 
 

@@ -147,7 +147,7 @@ def test_names_match_in_any_case_only_if_one_does():
     opened = source({"Price": [1], "e\u0301te\u0301": [2], "ab": [3], "AB": [4]})
     assert [*map(opened.resolve, ["price", "ÉTÉ", "AB"])] == ["Price", "été", "AB"]
     assert cells(opened.whole(["price"])["price"]) == [1]
-    with pytest.raises(DataError, match="any of the columns `ab`, `AB`"):
+    with pytest.raises(DataError, match="any of the columns `ab` and `AB`"):
         opened.resolve("Ab")
     with pytest.raises(DataError, match="Did you mean `Price`"):
         opened.resolve("prize")

@@ -167,7 +167,7 @@ def test_what_was_inferred_is_reported():
     opened = source("Title\nx;y;z\n1,5;(2%);1.234\n")
     opened.whole(opened.names)
     assert sorted(opened.notes) == [
-        "Read decimal commas in `x`, `z` (--decimal).",
+        "Read decimal commas in `x` and `z` (--decimal).",
         "Read fields separated by semicolons (--delimiter).",
         "Read numbers in brackets as negative in `y`.",
         "Skipped 1 line above the header (--skip).",
@@ -201,3 +201,48 @@ def test_limits(monkeypatch, limit, text):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(LimitError):
         source(text.encode())
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["Report\nAs of,2024-01-31\nx,y,z\n", "Inputs,,Output\nx,y,z\n", "x,y,z\n(1),(2),(3)\n"],
+)
+def test_headings_above_and_below_the_names(top):
+    assert read(top + "1,2,3\n4,5,6\n") == {"x": [1, 4], "y": [2, 5], "z": [3, 6]}
+
+
+def test_a_fact_as_wide_as_the_table_is_a_title():
+    assert read("As of,2024-01-31\nx,y\n1,2\n3,4\n") == {"x": [1, 3], "y": [2, 4]}
+    assert read("g,2019\na,-\nb,2\nc,3\n")["2019"] == [None, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "# A tibble: 2 × 2\n      x     y\n  <dbl> <dbl>\n1     1  1.23\n",
+            "printed for a screen",
+        ),
+        ("     x    y\n0    1  2.0\n..  ..  ...\n99   4  5.0\n", "printed for a screen"),
+        ("shape: (1, 1)\n┌─────┐\n│ x   │\n", "printed for a screen"),
+        ("##   x   y\n## 1 1 2.0\n## 2 2 3.5\n", "remove the ##"),
+        ("x,y\n1,2\n3,4\n,\nSource: ONS,\n", "--last-row 2"),
+    ],
+)
+def test_printouts_and_footnotes(text, message):
+    assert message in refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n" + "1,2\n" * 20_000 + "1" * (limits.LINE_LENGTH + 1) + "\n1,2\n", "A line of"),
+        ("|x|\n|-|\n" + "|1|\n" * 20_000 + "1" * (limits.LINE_LENGTH + 1), "A line of"),
+        ("x,y\n1," + "é" * (limits.CELL_LENGTH + 1) + "\n", "Row 1, column `y`"),
+        ("x y\n" + "1 " * (limits.COLUMNS + 1), "more columns"),
+    ],
+    ids=["line", "Markdown line", "cell", "fields"],
+)
+def test_limits_hold_anywhere_in_a_file(text, message):
+    with pytest.raises(LimitError, match=message):
+        read(text.encode())
