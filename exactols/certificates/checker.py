@@ -10,6 +10,7 @@ docs/certificates.md specifies the format.
 import hashlib
 import json
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +29,7 @@ FORMAT, VERSION = "exactols certificate", 1
 MAX_BYTES = 128_000_000
 MAX_MARKS = {b",": 6_000_000, b"[": 1_100_000, b"{": 100_000, b":": 100_000}
 MAX_DIGITS = 100_000
-MAX_TERMS, MAX_COUNTS = 2_000, 10_000
+MAX_TERMS, MAX_SQUARED_TERMS, MAX_COUNTS = 2_000, 200, 10_000
 MAX_LINE_BYTES = 1_000_000
 MAX_SCALE_BITS, MAX_MATRIX_BITS = 400_000, 2**32
 FREE_WORK, WORK_PER_BYTE = 500_000_000, 2_000  # in products of two 30-bit words
@@ -138,14 +139,11 @@ def open_companion(folder: Path, name: str) -> BufferedReader:
 def check_size(text: bytes) -> None:
     """Apply the limits that can be seen without parsing, so that refusal is quick."""
     limit(len(text), MAX_BYTES, "bytes")
+    marks = text.translate(None, bytes(set(range(256)) - set(b"".join(MAX_MARKS))))
     for mark, most in MAX_MARKS.items():
-        limit(text.count(mark), most, f"`{mark.decode()}` marks")
+        limit(marks.count(mark), most, f"`{mark.decode()}` marks")
     if b"0" * (MAX_DIGITS + 1) in text.translate(bytes.maketrans(b"123456789", b"0" * 9)):
         limit(MAX_DIGITS + 1, MAX_DIGITS, "digits in an integer")
-
-
-def check_line(line: bytes) -> None:
-    limit(len(line), MAX_LINE_BYTES, "bytes in a companion's line")
 
 
 def parse(text: bytes) -> Json:
@@ -221,7 +219,7 @@ def written_rows(data: Json, opener: Opener) -> Iterator[Any]:
         require(digest == rows["sha256"], f"{rows['file']} does not have the recorded digest")
         file.seek(0)
         while line := file.readline(MAX_LINE_BYTES + 1):
-            check_line(line)
+            limit(len(line), MAX_LINE_BYTES, "bytes in a companion's line")
             yield line.decode("latin-1").removesuffix("\n").split(",")
 
 
@@ -338,6 +336,7 @@ class Claims:
         self.text, self.opener = text, opener
         self.multiplier = Multiplier(FREE_WORK + WORK_PER_BYTE * len(text))
         self.gram: Matrix = []
+        self.few_rows: tuple[Matrix, Vector | None] | None = None
 
     def format(self) -> str:
         self.document = parse(self.text)
@@ -363,6 +362,9 @@ class Claims:
             columns = [list(map(number, column)) for column in zip(*block, strict=True)]
             weights = columns.pop() if data["weighted"] else None
             require(weights is None or min(weights) > 0, "a weight is not positive")
+            if self.p > MAX_SQUARED_TERMS and len(block) == data["n"] < self.p:
+                self.few_rows = columns, weights  # G would be far larger than the file.
+                continue
             part = self.multiplier.dots(columns, columns, weights)
             self.gram = list(map(self.multiplier.added, self.gram, part)) if self.gram else part
         require(n == data["n"] and n > 0, f"there are {n} rows, but n is {data['n']}")
@@ -387,8 +389,7 @@ class Claims:
         residues = (v.denominator == 1 and 0 <= v.numerator < m for row in inverse for v in row)
         require(all(residues), "an entry of the inverse is not a residue of the modulus")
         # A product equal to I modulo m has determinant 1 modulo m, so neither factor is singular.
-        minor = [[self.gram[i][j] for j in columns] for i in columns]
-        for i, row in enumerate(self.multiplier.dots(inverse, minor)):
+        for i, row in enumerate(self.multiplier.dots(inverse, self.minor(columns))):
             identity = ((v - 1 if i == j else v).numerator % m == 0 for j, v in enumerate(row))
             require(all(identity), "the inverse does not show that the columns are independent")
         if null_vectors is None:
@@ -406,7 +407,7 @@ class Claims:
             in_echelon = all(vector[k] == (k == j) for k in others) and not any(vector[j + 1 :])
             require(in_echelon, f"the null vector of {self.terms[j]} is not in echelon form")
         # With positive weights, X'WXv = 0 only if Xv = 0.
-        images = self.multiplier.dots(vectors, self.xtx()) if vectors else []
+        images = self.times_gram([[*vector, ZERO] for vector in vectors]) if vectors else []
         require(not any(map(any, images)), "X times a null vector is not 0")
 
     def minimum(self) -> str:
@@ -418,13 +419,14 @@ class Claims:
             require(squares == "rows", 'squares must be a list, or "rows"')
             form = "SSE + the sum over rows of w(x'd)²"
         else:
+            limit(self.p, MAX_SQUARED_TERMS, "terms with listed squares")
             weights, directions = ([s[key] for s in squares] for key in ("weight", "direction"))
             require(len(squares) == rank, "there must be as many squares as the rank")
             require(all(weight > 0 for weight in weights), "a square's weight is not positive")
             self.sized(*directions)
             columns = [[direction[j] for direction in directions] for j in range(self.p)]
             total = self.multiplier.dots(columns, columns, weights)
-            require(total == self.xtx(), "the squares do not add up to d'X'WXd")
+            require(total == self.minor(range(self.p)), "the squares do not add up to d'X'WXd")
             leads = (next(filter(None, direction), 0) for direction in directions)
             require(all(lead == 1 for lead in leads), "a direction does not begin with 1")
             form = reading(self.stated["normal_equations"]["sse"], weights, directions)
@@ -450,13 +452,22 @@ class Claims:
 
     def sse_at(self, coef: Vector, factor: Fraction) -> Fraction:
         """Return e'We for e = factor*y - X coef, provided that X'We = 0."""
-        [[*xte, yte]] = self.multiplier.dots([[*(-b for b in coef), factor]], self.gram)
+        [[*xte, yte]] = self.times_gram([[*(-b for b in coef), factor]])
         for term, product in zip(self.terms, xte, strict=True):
             require(product == 0, f"the residuals are not orthogonal to {term}")
         return factor * yte
 
-    def xtx(self) -> Matrix:
-        return [row[:-1] for row in self.gram[:-1]]
+    def times_gram(self, vectors: Matrix) -> Matrix:
+        if not self.few_rows:
+            return self.multiplier.dots(vectors, self.gram)
+        rows = list(zip(*self.few_rows[0], strict=True))
+        return self.multiplier.dots(self.multiplier.dots(vectors, rows), *self.few_rows)
+
+    def minor(self, positions: Sequence[int]) -> Matrix:
+        if not self.few_rows:
+            return [[self.gram[i][j] for j in positions] for i in positions]
+        chosen = [self.few_rows[0][j] for j in positions]
+        return self.multiplier.dots(chosen, chosen, self.few_rows[1])
 
     def sized(self, *vectors: Vector) -> None:
         require(all(len(v) == self.p for v in vectors), "a vector needs one entry for each term")
@@ -516,4 +527,7 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
+    for stop in signal.Signals:
+        if stop.name in ("SIGINT", "SIGPIPE"):  # End quietly on Ctrl-C or a closed pipe.
+            signal.signal(stop, signal.SIG_DFL)
     sys.exit(main(sys.argv[1:]))

@@ -69,7 +69,7 @@ def write_companion(design: Design, folder: Path) -> dict[str, str]:
     with scratch.open("wb") as file:
         for row in written_rows(design):
             line = f"{','.join(row)}\n".encode()
-            checker.check_line(line)
+            checker.limit(len(line), checker.MAX_LINE_BYTES, "bytes in a companion's line")
             digest.update(line)
             file.write(line)
     name = f"exactols-rows-{digest.hexdigest()[:16]}.txt"

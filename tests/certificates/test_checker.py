@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import exactols
 from exactols.certificates import checker
 from tests.certificates.edits import REMOVE, VERSION_1, changed_numbers, edited, places, version_1
 
@@ -153,7 +154,7 @@ def unrelated_denominators():
         (lambda: forged(normal_equations={"sse": "7" * 100_001}), "digits in an integer"),
         (lambda: forged(rank={"modulus": "9" * 30}), "modulus"),
         (lambda: wide(2_001, "1"), "2,000 terms"),
-        (lambda: wide(2_000, "9" * 300), "bits in a matrix"),
+        (lambda: wide(200, "9" * 30_000), "bits in a matrix"),
         (unrelated_denominators, "common denominator"),
         (lambda: wide(30, "9" * 50_000), "more arithmetic"),
     ],
@@ -161,6 +162,21 @@ def unrelated_denominators():
 def test_what_cannot_be_judged_is_refused(make, message):
     with pytest.raises(checker.RefusalError, match=message):
         check(make())
+
+
+@pytest.mark.parametrize("weights", [None, [2, 3]])
+def test_a_wide_design_is_checked_from_its_few_rows(monkeypatch, weights):
+    monkeypatch.setattr(checker, "MAX_SQUARED_TERMS", 2)
+    listed = exactols.lstsq([[1, 2, 3, 5], [4, 1, 2, 7]], [3, 8], weights=weights).certificate()
+    with pytest.raises(checker.PastLimitError, match="listed squares"):
+        check(listed)
+    good = edited(listed, ("minimum", "squares"), "rows", reseal=True)
+    assert check(good)
+    for path, value in changed_numbers(good):
+        if path[0] in ("normal_equations", "rank") and "modulus" not in path:
+            assert not check(edited(good, path, value, reseal=True)), path
+    extra_row = [*good["data"]["rows"], good["data"]["rows"][0]]
+    assert check(edited(good, ("data", "rows"), extra_row, reseal=True)).failed == "rows"
 
 
 def test_a_file_past_the_size_limit_is_not_read(tmp_path):
