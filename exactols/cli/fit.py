@@ -20,6 +20,7 @@ from exactols.reports.document import Document, document
 if TYPE_CHECKING:
     from exactols.model import Fit
     from exactols.reports.sections import Section
+    from exactols.tables.source import Source
 
 _EXTENSIONS = {"json": ".json", "markdown": ".md", "latex": ".tex", "html": ".html"}
 
@@ -131,8 +132,7 @@ def command(**options: Any) -> None:
         sections.append(_comparison(fit, as_read, request, keywords))
     report = _json(fit, sections, request) if request.is_json else _document(fit, sections, request)
 
-    for text in as_read.design.source.notes:
-        shared.note(f"Note: {text}")
+    _print_notes(as_read.design.source)
     if len(fit.dropped.missing) and (request.output or request.format != "text"):
         shared.note(f"Note: Left out: {fit.dropped}.")
     _write_files(fit, report, request)
@@ -142,6 +142,11 @@ def command(**options: Any) -> None:
         shared.print_document(report, request.format)
     else:
         shared.print_json(report)
+
+
+def _print_notes(source: Source, about: str = "") -> None:
+    for text in source.notes:
+        shared.note(f"Note{about}: {text}")
 
 
 def _check(request: _Request) -> None:
@@ -183,12 +188,17 @@ def _adjusted(fit: Fit, request: _Request) -> Fit:
 
 def _sections(fit: Fit, request: _Request) -> Iterator[Section]:
     from exactols.reports import quantities, sections
+    from exactols.tables.opening import open_source
 
+    reading = fit.design.source.options.for_other_data()
     yield from quantities.shown(fit, request.names, rows=request.rows)
     if request.test:
         yield sections.tests(fit, request.test)
     if request.predict:
-        yield sections.predictions(fit, *_points(request.predict))
+        points, labels = _points(request.predict)
+        source = open_source(points, reading)
+        yield sections.predictions(fit, source, labels)
+        _print_notes(source, " (--predict)")
     if request.margins or request.margins_at:
         yield sections.marginal_effects(
             fit, shared.read_point(request.margins_at) if request.margins_at else None
@@ -196,7 +206,9 @@ def _sections(fit: Fit, request: _Request) -> Iterator[Section]:
     if request.partial:
         yield sections.partial_regressions(fit, request.partial, with_rows=request.rows)
     if request.holdout:
-        yield sections.holdout(fit, request.holdout)
+        source = open_source(request.holdout, reading)
+        yield sections.holdout(fit, source)
+        _print_notes(source, " (--holdout)")
     if request.qr:
         yield sections.floating_point(fit, fit.qr)
 

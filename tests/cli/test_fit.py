@@ -97,6 +97,11 @@ def test_holdout():
     assert exact(report(*LINE, "--holdout", "later.csv")["holdout"]["sse"]) == "1/4"
 
 
+@pytest.mark.parametrize("option", ["--holdout", "--predict"])
+def test_what_was_inferred_from_a_second_file_is_reported(option):
+    assert f"Note ({option}): Read fields separated by" in run(*LINE, option, "gaps.csv").stderr
+
+
 def test_held_out_rows_are_in_the_units_of_the_data():
     fit = report(*LINE, "--convert", "x=100", "--holdout", "later.csv")
     assert exact(fit["holdout"]["sse"]) == "1/4"
