@@ -15,7 +15,7 @@ from exactols.auditing.problems import DTYPES, from_family
 from exactols.auditing.solvers import resolve
 from exactols.auditing.verdicts import judge
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "audit_solver.py"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "solvers.py"
 
 AT_ANY_RANK = {
     "scaled-svd": resolve("scaled-svd").load(),

@@ -1,43 +1,7 @@
-"""Two solvers to audit: one passes every problem, and one does not.
+"""Audit two solvers on NIST's problems: the formula that books print, and a careful SVD."""
 
-exactols audit examples/audit_solver.py:solve examples/audit_solver.py:textbook
-exactols audit --program "python examples/audit_solver.py"
-"""
+from solvers import solve, textbook
 
-import sys
-from pathlib import Path
+import exactols
 
-import numpy as np
-
-
-def textbook(X, y):
-    """The formula as books print it, which squares the condition number."""
-    return np.linalg.inv(X.T @ X) @ X.T @ y
-
-
-def solve(X, y):
-    """An SVD of the columns scaled to unit length, with every statistic that the audit checks."""
-    norms = np.linalg.norm(X, axis=0)
-    norms[norms == 0] = 1
-    U, s, Vt = np.linalg.svd(X / norms, full_matrices=False)
-    rank = int((s > s[0] * np.finfo(X.dtype).eps * max(X.shape)).sum())
-    root_of_inverse = Vt[:rank].T / s[:rank] / norms[:, None]
-    coef = root_of_inverse @ (U[:, :rank].T @ y)
-    sse, df_resid = ((y - X @ coef) ** 2).sum(), len(y) - rank
-    with np.errstate(all="ignore"):
-        return {
-            "coef": coef,
-            "se": np.sqrt(sse / df_resid) * np.linalg.norm(root_of_inverse, axis=1),
-            "r_squared": 1 - sse / ((y - y.mean()) ** 2).sum(),
-            "rank": rank,
-            "df_resid": df_resid,
-        }
-
-
-if __name__ == "__main__":
-    # The file protocol, as a program in any language would follow it.
-    folder = Path(sys.argv[1])
-    table = np.loadtxt(folder / "problem.txt", skiprows=1, ndmin=2)
-    with (folder / "answer.txt").open("w") as answer:
-        for name, values in solve(table[:, :-1], table[:, -1]).items():
-            print(name, *np.ravel(values).tolist(), file=answer)
+print(exactols.audit(textbook, solve, suite="nist"))

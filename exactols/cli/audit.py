@@ -89,7 +89,7 @@ def command(
     Examples:
       exactols audit numpy --suite nist
       exactols audit sklearn --search
-      exactols audit examples/audit_solver.py:solve --problem Longley
+      exactols audit examples/solvers.py:solve --problem Longley
       exactols audit --formula "y ~ x + z" --data examples/fund.csv
     """
     if script and not (options["search"] and len(solvers) + len(options["program"]) == 1):

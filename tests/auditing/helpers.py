@@ -8,7 +8,7 @@ from exactols.auditing.problems import suite_problems
 from exactols.auditing.solvers import resolve
 from exactols.auditing.verdicts import examine
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "audit_solver.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "solvers.py"
 
 careful = resolve(f"{EXAMPLE}:solve").load()
 
