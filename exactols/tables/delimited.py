@@ -97,17 +97,18 @@ def _grid_source(
 
 def _checked(grids: Iterable[Grid], profile: Profile) -> Iterator[tuple[Grid, Indices]]:
     """Yield the grids that have rows, with their numbers, unless a row is labelled as totals."""
-    rows_before = 0
+    rows_before, foot = 0, list[Row]()
     for grid in filter(len, grids):
         row_numbers = numbered(rows_before, len(grid))
         rows_before += len(grid)
         if profile.suspects:
-            profile.suspects.look(grid.column, grid.foot(FOOT_ROWS), row_numbers)
+            foot = (foot + grid.foot(FOOT_ROWS))[-FOOT_ROWS:]
+            profile.suspects.look(grid.column, foot, row_numbers)
         yield grid, row_numbers
     if not rows_before:
         raise DataError(NO_ROWS)
     if profile.suspects:
-        profile.suspects.check_foot(grid.column, grid.foot(FOOT_ROWS), row_numbers)
+        profile.suspects.check_foot(grid.column, foot, rows_before)
 
 
 def _grids(

@@ -75,14 +75,14 @@ class Suspects:
                     raise _labelled(int(row_numbers[row]), self.names[at], label)
                 self.labels[int(row_numbers[row])] = self.names[at], label
 
-    def check_foot(self, columns: Columns, foot: Sequence[Row], row_numbers: Indices) -> None:
+    def check_foot(self, columns: Columns, foot: Sequence[Row], last_row: int) -> None:
         """Refuse any of the very last rows that a label of its own calls a total or a mean."""
-        for position, row in enumerate(foot, len(row_numbers) - len(foot)):
+        for number, row in enumerate(foot, last_row + 1 - len(foot)):
             for at, (name, cell) in enumerate(zip(self.names, row, strict=False)):
                 label = cell.strip()
-                is_summary = at == 0 and position > 1 and _SUMMARY.fullmatch(label)
+                is_summary = at == 0 and number > 2 and _SUMMARY.fullmatch(label)
                 if (is_summary or _TOTAL.fullmatch(label)) and not self._recurs(cell, columns(at)):
-                    raise _labelled(int(row_numbers[position]), name, label)
+                    raise _labelled(number, name, label)
 
     def _recurs(self, cell: str, column: Texts) -> bool:
         seen = [label for _, label in self.labels.values()]
@@ -149,7 +149,7 @@ def check_suspects(
     row, (column, label) = min(suspects.labels.items())
     steps = []
     for name in blocks[0]:
-        by_group = zip(*(block[name] for block in blocks), strict=True)
+        by_group = zip(*(block[name] for block in blocks if name in block), strict=True)
         above, first, marked, others = (sum(shares, Share()) for shares in by_group)
         expected = above.mean() if _MEAN.fullmatch(label) else above
         if above.count > 1 and expected.adds_up_to(first.total):

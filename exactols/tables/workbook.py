@@ -48,7 +48,7 @@ def workbook_source(stored: Stored, options: ReadOptions) -> Source:
     if suspects:
         foot = [[*map(_shown, row)] for row in body[-FOOT_ROWS:]]
         suspects.look(texts, foot, row_numbers)
-        suspects.check_foot(texts, foot, row_numbers)
+        suspects.check_foot(texts, foot, len(body))
     profile = Profile(tuple(header.positions), (*notes, *header.notes), suspects=suspects)
     return MemorySource(profile, options, lambda name: column(header.positions[name]), row_numbers)
 

@@ -26,6 +26,7 @@ def _each_way_of_reading(request):
         ("g,y; a,12; b,13; Total US,25", 3),
         ("g,y; All,25; a,12; b,13", 1),
         ("g,rate; Total,0.5; a,0.4; b,0.6; c,0.5; d,0.7", 1),
+        ("g,rate; a,0.4; b,0.6; c,0.5; Total,0.5; Source,; Note,", 4),
         ("g,y; a,1; b,2; Gesamtergebnis,7", 3),
         ("g,x,y; a,1,2; b,2,3; c,6,7; Mean,3,4; SD,2.6,2.6; Min,1,2; Max,6,7", 4),
         ("g,y; M,10; M,11; F,12; F,14; Total,22; Total,25", 5),
