@@ -7,6 +7,7 @@ nothing: it forms G = [X y]'W[X y] from the rows, and multiplies G by each witne
 docs/certificates.md specifies the format.
 """
 
+import gc
 import hashlib
 import json
 import re
@@ -530,4 +531,5 @@ if __name__ == "__main__":
     for stop in signal.Signals:
         if stop.name in ("SIGINT", "SIGPIPE"):  # End quietly on Ctrl-C or a closed pipe.
             signal.signal(stop, signal.SIG_DFL)
+    gc.disable()  # Nothing here makes cycles, and looking for them doubles the time to parse.
     sys.exit(main(sys.argv[1:]))
