@@ -12,6 +12,8 @@ from exactols.errors import DataError, LimitError, OptionError
 
 PathLike = str | os.PathLike[str]
 
+_STANDARD_INPUT = 0
+
 
 def read_text(path: PathLike, *, max_bytes: int) -> str:
     """Return the text of a UTF-8 file, with any byte-order mark removed and "\\n" line ends."""
@@ -72,9 +74,19 @@ def _has_containers(items: Iterable[object]) -> bool:
 
 
 def check_distinct(inputs: Iterable[object], outputs: Iterable[PathLike | None]) -> None:
-    """Refuse to write over an input that is a path, or to write one file twice."""
-    taken = {os.path.realpath(path) for path in inputs if isinstance(path, str | os.PathLike)}
+    """Refuse to write over an input, under any of its names, or to write one file twice."""
+    paths = [path for path in inputs if isinstance(path, str | os.PathLike)]
+    taken = {_identity(_STANDARD_INPUT if p == "-" else os.path.expanduser(p)) for p in paths}  # noqa: PTH111
     for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
+        if _identity(path) in taken:
             raise OptionError(f"Cannot write {path}: this command also reads or writes that file.")
-        taken.add(os.path.realpath(path))
+        taken.add(_identity(path))
+
+
+def _identity(file: PathLike | int) -> object:
+    """Return what is the same under all of a file's names, and for its descriptor."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (it accepts a descriptor)
+    except (OSError, ValueError):
+        return file if isinstance(file, int) else os.path.abspath(file)  # noqa: PTH100
+    return status.st_dev, status.st_ino

@@ -14,9 +14,9 @@ from flint import fmpq, fmpz
 
 from exactols import limits
 from exactols.errors import DataError, LimitError
+from exactols.words import quote
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?", re.ASCII)
-_SHOWN_CHARACTERS = 30
 
 
 def to_fmpq(value: Any) -> fmpq:
@@ -46,27 +46,23 @@ def parse_number(text: str) -> Fraction:
         return numerator
     denominator = _parse_decimal(bottom.strip(), text)
     if not denominator:
-        raise DataError(f"{_quoted(text)} divides by zero.")
+        raise DataError(f"{quote(text)} divides by zero.")
     return numerator / denominator
 
 
 def _parse_decimal(part: str, text: str) -> Fraction:
     if len(part) > limits.NUMBER_DIGITS and sum(map(str.isdigit, part)) > limits.NUMBER_DIGITS:
-        raise LimitError(f"{_quoted(text)} is past the limit of {limits.NUMBER_DIGITS:,} digits.")
+        raise LimitError(f"{quote(text)} is past the limit of {limits.NUMBER_DIGITS:,} digits.")
     if len(part) > 2 * limits.NUMBER_DIGITS or not (match := _DECIMAL.fullmatch(part)):
-        raise DataError(f"{_quoted(text)} is not a number.")
+        raise DataError(f"{quote(text)} is not a number.")
     sign, whole, places, exponent_text = match.groups()
     exponent = int(Decimal(exponent_text)) if exponent_text else 0
     if abs(exponent) > limits.NUMBER_EXPONENT:
         raise LimitError(
-            f"{_quoted(text)} has an exponent past the limit of ±{limits.NUMBER_EXPONENT:,}."
+            f"{quote(text)} has an exponent past the limit of ±{limits.NUMBER_EXPONENT:,}."
         )
     mantissa, shift = int(fmpz(sign.strip("+") + whole + places)), exponent - len(places)
     return Fraction(mantissa * 10**shift) if shift >= 0 else Fraction(mantissa, 10**-shift)
-
-
-def _quoted(text: str) -> str:
-    return f"`{text[:_SHOWN_CHARACTERS]}{'…' * (len(text) > _SHOWN_CHARACTERS)}`"
 
 
 def exact_fraction(value: object) -> Fraction:
@@ -77,7 +73,7 @@ def exact_fraction(value: object) -> Fraction:
         return parse_number(np.format_float_scientific(value, unique=True))
     if isinstance(value, str | float | Decimal):
         return parse_number(str(value))
-    raise DataError(f"{_quoted(repr(value))} is not a number.")
+    raise DataError(f"{quote(repr(value))} is not a number.")
 
 
 def integer_text(value: int) -> str:

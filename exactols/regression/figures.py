@@ -34,8 +34,9 @@ _FORMS = {
 
 def read_figures(path: PathLike, parse_cell: Callable[[str], object] | None = None) -> Moments:
     """Read the file. `parse_cell` reads any figures that are written in letters."""
+    text = read_text(path, max_bytes=limits.FIGURES_BYTES)
     try:
-        figures = tomllib.loads(read_text(path, max_bytes=limits.FIGURES_BYTES), parse_float=str)
+        figures = tomllib.loads(text, parse_float=str)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not a TOML file of summary figures: {error}.") from error
     if parse_cell:
@@ -124,6 +125,9 @@ def _from_sums(figures: Mapping[str, Any]) -> Moments:
     sums = _table(figures, "sums")
     _check_size(len(sums), (limits.FIGURES_VARIABLES + 2) ** 2 // 2)
     names = [key for key in sums if _pair(key, list(sums)) is None]
+    for key in names:
+        if unknown := [part for part in re.split(r"\s*[*·]\s*", key)[1:] if part not in sums]:
+            raise DataError(f"The summary figures have `{key}`, but no sum for `{unknown[0]}`.")
     products = _products({key: sums[key] for key in sums if key not in names}, names)
     products |= {frozenset([_ONE, name]): _number(sums[name], name) for name in names}
     return _from_products(figures, names, products)

@@ -59,3 +59,15 @@ def test_a_plain_fit_suits_an_ascii_terminal_and_loads_nothing_heavy():
     loaded = {line.split("|")[-1].strip() for line in result.stderr.decode().splitlines()}
     assert "numpy" in loaded
     assert not loaded & {"sympy", "mpmath", "matplotlib", "pandas", "polars", "typst", "rich"}
+
+
+@pytest.mark.parametrize("data", ["-", "~/data.txt"])
+def test_the_data_is_not_overwritten_under_another_name(tmp_path, monkeypatch, data):
+    (path := tmp_path / "data.txt").write_text(text := "x,y\n1,2\n2,3\n4,4\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    command = [sys.executable, "-m", "exactols", "fit", "y ~ x", data, "-o", str(path)]
+    with path.open() as stdin:
+        done = subprocess.run(command, stdin=stdin, capture_output=True, text=True)
+    assert (done.returncode, path.read_text()) == (2, text)
+    assert "also reads" in done.stderr

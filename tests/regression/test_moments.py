@@ -76,6 +76,7 @@ def test_without_the_responses_squares_only_the_coefficients_follow():
         ({"n": 4, "xtx": [[5, 1], [1, 9]], "xty": [1, 1]}, "is not n"),
         ({"xtx": [[5, 1], [1, 9]], "xty": [1]}, "`xty` has 1 entries"),
         ({"n": 2.5, "means": {"y": 1}}, "whole number"),
+        ({"n": 5, "sums": {"x": 1, "x^2": 4, "x*y": 2}}, "no sum for `y`"),
         ({"sums": {"x": 1, "y": 1}}, "need `n`"),
         ({"n": 5, "sums": {"x": 1, "y": 1, "xx": 4}}, r"lack `x\*y`"),
         ({"n": 5, "means": {"x": 1, "y": 1}, "SXX": 4}, "Did you mean `Sxx`"),
