@@ -46,7 +46,7 @@ def check_alone(
     ]
     table = _Table(outline, {t.key: f for t, f in zip(targets, figures, strict=True) if t.key})
     table.assume(rank, parse_level(settings.get("level", "0.95")))
-    if table.ranges.get(Key("rank")) != (len(outline.terms),) * 2:
+    if table.ranges.get(Key("rank")) != (Fraction(len(outline.terms)),) * 2:
         # The table may show only some terms, and the formulas for a line must not be tried.
         table.outline = replace(outline, terms=(*outline.terms, "…", "……"))
 
@@ -126,7 +126,7 @@ class _Table:
         if key in self.ranges or key.name not in UNWRITTEN:
             return self.ranges.get(key)
         step = definition(key, self.outline)
-        return step and self.range_of(step)
+        return self.range_of(step) if step else None
 
     def range_of(self, route: Expression) -> Range | None:
         """Every formula is monotone in each input on either side of 0, so corners bound it."""

@@ -10,8 +10,8 @@ from exactols import limits
 from exactols.arithmetic import distributions
 from exactols.arithmetic.display import compare
 from exactols.arithmetic.functions import PI
-from exactols.arithmetic.lazy import Lazy, as_lazy
-from exactols.arithmetic.numbers import Undefined, lazy
+from exactols.arithmetic.lazy import Kind, Lazy, as_lazy
+from exactols.arithmetic.numbers import Real, Undefined, lazy
 from exactols.arithmetic.vectors import Matrix, Vector
 from exactols.claims.keys import MAIN, Key, Lookup, Outline, Values, resolve
 from exactols.claims.vocabulary import Value
@@ -79,10 +79,12 @@ class Expression:
             raise FormulaError(
                 f"{quote(self.node.text)} joins vectors of different lengths."
             ) from None
-        if isinstance(result, Fraction) or not result.shape:
+        if isinstance(result, Fraction):
             return result
+        if not result.shape:  # `number` would seek a p-value's closed form, which is slow.
+            return Real(result) if result.kind is Kind.TRANSCENDENTAL else result
         labels = [self._labels(length, lookup) for length in result.shape]
-        return Vector(result, *labels) if len(labels) == 1 else Matrix(result, *labels)
+        return Matrix(result, labels[0], labels[1]) if labels[1:] else Vector(result, labels[0])
 
     def _labels(self, length: int, lookup: Lookup) -> list[str]:
         """Label a result's entries as those of an input of the same length are labelled."""
@@ -132,7 +134,9 @@ def expression(node: Node, outlines: Mapping[str, Outline], model: str = MAIN) -
     for name, outline in outlines.items():
         constants -= {Name(column) for column in outline.columns if name == model}
     names = (part for part in walk(node) if isinstance(part, Name | Subscript))
-    keys = {name: resolve(name, model, outlines) for name in names if name not in constants}
+    keys: dict[Node, Key] = {
+        name: resolve(name, model, outlines) for name in names if name not in constants
+    }
     return Expression(node, keys)
 
 

@@ -10,6 +10,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
@@ -25,7 +26,8 @@ from exactols.arithmetic.text import parse_number, to_fmpq
 from exactols.design.evaluation import Evaluator, check_powers
 from exactols.design.nodes import Name, Subscript, quote, walk
 from exactols.design.syntax import checked_text, parse_expression
-from exactols.errors import DataError, FormulaError, UndecidedError
+from exactols.errors import DataError, FormulaError, UnavailableError, UndecidedError
+from exactols.tables.options import OTHER_MARK
 
 
 class Verdict(StrEnum):
@@ -40,7 +42,7 @@ class Verdict(StrEnum):
         return self not in (Verdict.WRONG, Verdict.UNDECIDED)
 
 
-RELATIONS: dict[str, Callable[[int, int], bool]] = {
+RELATIONS: dict[str, Callable[[Number, Number], bool]] = {
     "=": operator.eq,
     "==": operator.eq,
     "!=": operator.ne,
@@ -123,10 +125,9 @@ class Figure:
 
     def agrees(self, value: Number) -> bool:
         """Say whether the verdict passes. Most values are far off, which one enclosure shows."""
-        if self._ball is not None and is_finite_number(value):
-            if not lazy(value).at(QUICK).overlaps(self._ball):
-                return False
-        return self.verdict(value).passes
+        ball = self._ball if is_finite_number(value) else None
+        is_near = ball is None or lazy(value).at(QUICK).overlaps(ball)
+        return is_near and self.verdict(value).passes
 
     def _verdict_if(self, is_true: bool) -> Verdict:
         if not is_true:
@@ -145,11 +146,10 @@ class Figure:
 
     def _verdict_on_letters(self, value: Number) -> Verdict:
         """An equation must hold for all values of the letters. Their signs are unknown."""
-        if isinstance(value, float) or isinstance(self.value, float):
-            return Verdict.WRONG
-        difference = number(lazy(value) - lazy(self.value))
-        if not has_letters(difference):
-            return replace(self, value=Fraction(0)).verdict(difference)
+        if has_letters(value) and has_letters(self.value):
+            with suppress(UnavailableError):  # Unlike roots have no difference in closed form.
+                if not has_letters(difference := number(lazy(value) - lazy(self.value))):
+                    return replace(self, value=Fraction(0)).verdict(difference)
         return Verdict.WRONG if self.relation in ("=", "==") else Verdict.UNDECIDED
 
     def restate(self, value: Number) -> str:
@@ -228,7 +228,8 @@ def _with_point(digits: str, decimal: str | None, text: str) -> str:
             f"{quote(text)} can be read two ways. Write {digits.replace(',', '')} or "
             f"{digits.replace(',', '.')}."
         )
-    for mark, separator in [",.", ".,"] if decimal == "," else [".,", ",."]:
+    for mark in ",." if decimal == "," else ".,":
+        separator = OTHER_MARK[mark]
         whole, point, fraction = digits.partition(mark)
         is_grouped = separator not in whole or _GROUPED[separator].fullmatch(whole)
         if is_grouped and not set(fraction) & set(".,"):

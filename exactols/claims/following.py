@@ -1,6 +1,7 @@
 """What a quantity comes to when it is worked from figures that someone wrote down."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -39,13 +40,14 @@ class Follower:
         for choice in islice(product(*ways.values()), _COMBINATIONS) if ways else ():
             chosen = {key: worked.value for key, worked in zip(ways, choice, strict=True)}
             try:
-                value = route.value(
-                    lambda key, own=chosen: own[key] if key in own else self._values(key)
-                )  # type: ignore[misc]
+                value = route.value(partial(self._chosen_or_exact, chosen))
             except ExactOLSError:
                 return
             if not isinstance(value, Undefined):
                 yield Worked(frozenset().union(*(worked.used for worked in choice)), value, route)
+
+    def _chosen_or_exact(self, chosen: Mapping[Key, Number], key: Key) -> Number:
+        return chosen[key] if key in chosen else self._values(key)
 
     def _input(self, key: Key) -> list[Worked]:
         if key in self._given:

@@ -175,7 +175,7 @@ def _instance(formula: Formula, key: Key, outline: Outline) -> Expression | None
 
     whole = parse_expression(formula.text)
     node = rewritten(whole, added_up)
-    keys = {}
+    keys: dict[Node, Key] = {}
     for part in walk(node):
         if isinstance(part, Subscript):
             keys[part] = key.sibling(part.base.text, *(labels[x] for x in part.key.split(",")))

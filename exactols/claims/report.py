@@ -74,9 +74,8 @@ def _summary(failures: list[Finding], passes: list[Finding]) -> ContentLike:
     )
     if not failures:
         return good("Every claim passes"), f": {kinds}."
-    return bad(
-        f"{len(failures):,} of {_count(len(failures) + len(passes), 'claim')} fail{'s' * (len(failures) == 1)}."
-    ), f" The others: {kinds}." * bool(passes)
+    claims, verb = _count(len(failures) + len(passes), "claim"), "fail" if failures[1:] else "fails"
+    return bad(f"{len(failures):,} of {claims} {verb}."), f" The others: {kinds}." * bool(passes)
 
 
 def _summary_alone(failures: list[Finding], passes: list[Finding]) -> ContentLike:
@@ -96,15 +95,15 @@ def _verdict(claim: Finding) -> Span:
 
 
 def _alone(claims: list[Finding]) -> BlocksLike:
-    rows = ([code(c.id), c.printed, c.correct, _verdict(c), code(c.against or "")] for c in claims)
+    rows = ((code(c.id), c.printed, c.correct, _verdict(c), code(c.against or "")) for c in claims)
     return table(["claim", "printed", "possible", "verdict", "from"], rows, align="lrrll")
 
 
 def _with_data(claims: list[Finding]) -> Iterator[BlocksLike]:
     """Number the causes, so that one which explains many figures is said once."""
     if claims[0].verdict.passes:
-        rows = ([code(claim.id), claim.printed, _verdict(claim)] for claim in claims)
-        yield table(["claim", "printed", "verdict"], rows, align="lrl")
+        passes = ((code(claim.id), claim.printed, _verdict(claim)) for claim in claims)
+        yield table(["claim", "printed", "verdict"], passes, align="lrl")
         return
     groups: dict[str, list[Finding]] = {}
     for claim in claims:
@@ -117,7 +116,7 @@ def _with_data(claims: list[Finding]) -> Iterator[BlocksLike]:
             return f"{ordered.index(claim.causes[0].text) + 1} {claim.causes[0].code}"
         return muted("none found" * (claim.verdict is Verdict.WRONG))
 
-    rows = ([code(c.id), c.printed, strong(c.correct), _verdict(c), cause(c)] for c in claims)
+    rows = ((code(c.id), c.printed, strong(c.correct), _verdict(c), cause(c)) for c in claims)
     yield table(["claim", "printed", "correct", "verdict", "cause"], rows, align="lrrll")
     if ordered:
         yield paragraph("The printed figures are consistent with these causes:")

@@ -186,10 +186,12 @@ def _check_models(models: list[Model], fits: Mapping[str, Fit]) -> list[Finding]
                     )
                     if len(judged) > limits.CLAIMS:
                         raise _too_many()
+    page = [each.entry for each in judged if each.entry]
     for model in (model for model in models if model.name in fits):
         own = [each for each in judged if each.entry and _model_of(each) == model.name]
         entries = [each.entry for each in own if each.entry]
-        causes = causes_of(Case(values, model.name, entries, _rounded(model, fits[model.name])))
+        rounded = _rounded(model, fits[model.name])
+        causes = causes_of(Case(values, model.name, entries, page, rounded))
         for each, entry in zip(own, entries, strict=True):
             each.finding.causes.extend(causes.get(entry, []))
     return [each.finding for each in judged]

@@ -53,13 +53,15 @@ def _wrong_formulas(case: Case) -> Iterator[Mistake]:
 
 
 SOURCES: list[Callable[[Case], Iterable[Mistake]]] = [
+    intermediates.ratios_of_printed_figures,
     slips.in_rounding,
     intermediates.from_printed_figures,
     models.usual_models,
     _wrong_formulas,
     models.usual_covariances,
     slips.in_copying,
-    models.other_inference,
+    models.other_covariances,
+    models.other_levels,
     models.other_models,
     precision.single_precision,
     intermediates.from_rounded_figures,
@@ -106,9 +108,10 @@ def wrong_routes(
     `rounding` includes the right methods with a figure rounded on the way. `refits` includes the
     costlier routes: x on y, no intercept, and robust errors.
     """
-    case = Case(fit.once(Values.of), MAIN)
-    target = expression_in(case.outline, key)
-    entry = Entry(target, Figure("", Fraction(0)), target.value(case.values), is_wrong=True)
+    values = fit.once(Values.of)
+    target = expression_in(values.outlines[MAIN], key)
+    entry = Entry(target, Figure("", Fraction(0)), target.value(values), is_wrong=True)
+    case = Case(values, MAIN, [entry])
 
     def routes(mistake: Mistake, rounded: tuple[str, ...] = ()) -> Iterator[Route]:
         for value, _ in mistake.outcomes(entry):

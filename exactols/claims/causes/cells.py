@@ -66,10 +66,9 @@ def mistyped_cell(case: Case, screen: Screen) -> Iterator[Mistake]:
         column, cell = suspect.column, suspect.cells[len(suspect.cells) // 2]
         cells, place = column.column.values.fractions(), int(column.in_table[suspect.position])
         old, cells[place] = cells[place], cell * column.step
-        text = (
-            f"`{column.name}` in row {fit.row[suspect.position]} was taken as "
-            f"{'about ' * (len(suspect.cells) > 1)}{_text(cells[place])}, where the data have {_text(old)}"
-        )
+        taken = "about " * (len(suspect.cells) > 1) + _text(cells[place])
+        where = f"`{column.name}` in row {fit.row[suspect.position]}"
+        text = f"{where} was taken as {taken}, where the data have {_text(old)}"
         table = with_values(fit.design.table, {column.name: Column.of(cells)})
         # Any cell can be moved to hit one figure, so that much is no evidence.
         values = min(

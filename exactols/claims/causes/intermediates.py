@@ -1,6 +1,7 @@
 """Right formulas, worked with figures that were already rounded or already wrong."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -63,10 +64,16 @@ def from_rounded_figures(case: Case) -> Iterator[Mistake]:
             yield rounded_early(case, names, places)
 
 
+def ratios_of_printed_figures(case: Case) -> Iterator[Mistake]:
+    """Authors so often work t and F from the page that this comes before any other cause."""
+    ratios = [e for e in case.wrong if e.expression.key and e.expression.key.name in ("t", "f")]
+    return from_printed_figures(replace(case, entries=ratios, page=[*case.page, *case.entries]))
+
+
 def from_printed_figures(case: Case) -> Iterator[Mistake]:
     printed = {
         entry.expression.key: entry
-        for entry in case.entries
+        for entry in (*case.page, *case.entries)
         if entry.expression.key
         and entry.figure.relation == "="
         and is_finite_number(entry.figure.value)
@@ -91,6 +98,8 @@ def from_printed_figures(case: Case) -> Iterator[Mistake]:
         return "from " + ", ".join(f"`{key}`" for key in printed if key in used)
 
     def gives(entry: Entry, *, from_wrong: bool) -> Iterator[Outcome]:
+        if entry not in case.wrong:  # Working one figure from the page spoils no other.
+            return
         if entry not in found:
             found[entry] = list(follower.follow(entry.expression))
         for used, value, route in found[entry]:

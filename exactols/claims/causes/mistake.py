@@ -1,8 +1,8 @@
 """What every cause is made of: a mistake, tried against the figures of one model."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -46,7 +46,10 @@ class Case:
 
     values: Values
     model: str
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Entry]
+    page: Sequence[Entry] = ()
+    """The figures of all the models, which may have been used to work these out."""
+
     rounded: tuple[str, ...] | None = None
     """The data columns that the author says are printed rounded, if they say."""
 
@@ -92,11 +95,6 @@ class Mistake:
         return next(
             (each for each in self.outcomes(entry) if entry.figure.agrees(each.value)), None
         )
-
-    def spoils(self, entry: Entry) -> bool:
-        """Say whether a figure that is right would have been wrong."""
-        outcomes = self.outcomes(entry)
-        return bool(outcomes) and not any(entry.figure.agrees(each.value) for each in outcomes)
 
 
 def refitted(

@@ -1,11 +1,11 @@
 """The right arithmetic on another model, or with another kind of inference."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -144,19 +144,7 @@ def _with_exchanged(fit: Results, name: str, first: str, second: str) -> Results
     return refit(fit, replace(table, columns={**table.columns, name: replace(column, codes=codes)}))
 
 
-def _with_option(
-    case: Case, depends: Callable[[str], bool], **option: object
-) -> Callable[[Entry], Iterator[Outcome]]:
-    own = {"cov": case.fit.cov, "level": case.fit.level}
-
-    def other(key: Key) -> Key:
-        if key.model != case.model or not depends(key.name):
-            return key
-        changes: Mapping[str, object] = {
-            name: None if value == own[name] else value for name, value in option.items()
-        }
-        return key._replace(**changes)  # type: ignore[arg-type]
-
+def _rekeyed(case: Case, other: Callable[[Key], Key]) -> Callable[[Entry], Iterator[Outcome]]:
     def gives(entry: Entry) -> Iterator[Outcome]:
         if any(other(key) != key for key in entry.expression.inputs):
             yield Outcome(entry.expression.value(lambda key: case.values(other(key))))
@@ -164,16 +152,33 @@ def _with_option(
     return gives
 
 
-def _covariance(case: Case, kind: str, tries: int = 1) -> Mistake:
-    text = f"the standard errors are {kind}"
-    return Mistake("covariance", text, _with_option(case, depends_on_covariance, cov=kind), tries)
+def _with_cov(case: Case, key: Key, kind: str) -> Key:
+    return key._replace(cov=None if kind == case.fit.cov else kind)
 
 
-def _small_sample(case: Case, kind: str, text: str, factor: Fraction, tries: int) -> Mistake:
+def _has_cov(case: Case, key: Key, kind: str) -> bool:
+    is_own = key.model == case.model and depends_on_covariance(key.name)
+    return is_own and (key.cov or case.fit.cov) == kind
+
+
+def _claimed_kinds(case: Case) -> list[str]:
+    keys = (key for entry in case.wrong for key in entry.expression.inputs)
+    return sorted({key.cov or case.fit.cov for key in keys if depends_on_covariance(key.name)})
+
+
+def _covariance(case: Case, claimed: str, kind: str, tries: int = 1) -> Mistake:
+    def other(key: Key) -> Key:
+        return _with_cov(case, key, kind) if _has_cov(case, key, claimed) else key
+
+    text = f"the standard errors are {kind}, not {claimed}"
+    return Mistake("covariance", text, _rekeyed(case, other), tries)
+
+
+def _small_sample(case: Case, claimed: str, kind: str, factor: Fraction, tries: int) -> Mistake:
     def change(key: Key) -> Value | None:
-        if key.model != case.model or key.name != "se":
+        if key.name != "se" or not _has_cov(case, key, claimed):
             return None
-        se = case.values(key._replace(cov=None if kind == case.fit.cov else kind))
+        se = case.values(_with_cov(case, key, kind))
         return number(lazy(se) * sqrt(constant(factor))) if is_finite_number(se) else se
 
     values = Altered(case.values, case.values.outlines, change)
@@ -182,35 +187,40 @@ def _small_sample(case: Case, kind: str, text: str, factor: Fraction, tries: int
         if values.reaches(entry.expression):
             yield Outcome(entry.expression.value(values))
 
-    return Mistake("covariance", f"the standard errors are {kind} {text}", gives, tries)
+    how = (
+        "with the small-sample factor n/(n − rank)" if factor > 1 else "with no small-sample factor"
+    )
+    return Mistake("covariance", f"the standard errors are {kind} {how}", gives, tries)
 
 
 def usual_covariances(case: Case) -> Iterator[Mistake]:
-    return (_covariance(case, kind) for kind in ("classical", "HC0", "HC1"))
+    for claimed, kind in product(_claimed_kinds(case), ("classical", "HC0", "HC1")):
+        yield _covariance(case, claimed, kind)
 
 
-def other_inference(case: Case) -> Iterator[Mistake]:
-    """Newey-West errors come in many kinds, so those that the claims do not name need more proof."""
+def other_covariances(case: Case) -> Iterator[Mistake]:
+    """Newey-West errors come in many kinds, so they need more proof where none are claimed."""
     fit = case.fit
-    yield from (_covariance(case, kind) for kind in ("HC2", "HC3"))
+    usual = [f"HAC:{lags}" for lags in _USUAL_LAGS if lags < fit.n - 1]
+    for claimed in _claimed_kinds(case) if fit.has_rows and fit.df_resid else ():
+        yield from (_covariance(case, claimed, kind) for kind in ("HC2", "HC3"))
+        is_newey_west = claimed.startswith("HAC")
+        tries = 1 if is_newey_west else 2 * len(usual)
+        for kind in dict.fromkeys([claimed] * is_newey_west + usual):
+            yield _covariance(case, claimed, kind, tries)
+            yield _small_sample(case, claimed, kind, Fraction(fit.n, fit.df_resid), tries)
+        if claimed.startswith("cluster"):
+            df = case.values(_with_cov(case, Key("df_inference", model=case.model), claimed))
+            factor = Fraction(df * fit.df_resid, (df + 1) * (fit.n - 1))
+            yield _small_sample(case, claimed, claimed, factor, 1)
+
+
+def other_levels(case: Case) -> Iterator[Mistake]:
+    def at(level: Fraction, key: Key) -> Key:
+        is_interval = key.model == case.model and depends_on_level(key.name)
+        is_other = level != (key.level or case.fit.level)
+        return key._replace(level=level) if is_interval and is_other else key
+
     for level in _USUAL_LEVELS:
         text = f"the confidence level is {level * 100}%"
-        yield Mistake("distribution", text, _with_option(case, depends_on_level, level=level))
-    if not (fit.has_rows and fit.df_resid):
-        return
-    named = sorted(
-        {key.cov or fit.cov for entry in case.entries for key in entry.expression.inputs}
-    )
-    newey_west = [kind for kind in named if kind.startswith("HAC")]
-    usual = [f"HAC:{lags}" for lags in _USUAL_LAGS if lags < fit.n - 1]
-    for kind in dict.fromkeys([*newey_west, *usual]):
-        tries = 1 if newey_west else 2 * len(usual)
-        yield _covariance(case, kind, tries)
-        text = "with the small-sample factor n/(n − rank), as in Stata"
-        yield _small_sample(case, kind, text, Fraction(fit.n, fit.df_resid), tries)
-    for kind in (kind for kind in named if kind.startswith("cluster")):
-        others = case.values(
-            Key("df_inference", model=case.model, cov=None if kind == fit.cov else kind)
-        )
-        factor = Fraction(others * fit.df_resid, (others + 1) * (fit.n - 1))
-        yield _small_sample(case, kind, "with no small-sample factor", factor, 1)
+        yield Mistake("distribution", text, _rekeyed(case, partial(at, level)))

@@ -24,7 +24,9 @@ _LONG_DIGITS = 1e-14  # A cell this close to a float32 is that value, written ou
 _USUAL_SPREADS = 4  # Rounding errors seldom move a figure by more standard deviations.
 _WITNESS_PLACES = 10**9
 _LARGEST_SHIFT = 0.499  # Of a step, so that no cell is a tie.
-_REFITS = 8
+_NUDGE = 0.01  # Of a step.
+_DEPENDENT = 1e-5  # Figures whose slopes are this near to dependent follow from one another.
+_REFITS = 12
 _PROJECTIONS = 200
 _MARGIN = 0.7  # Of half a step: aim well inside each figure's interval.
 
@@ -79,12 +81,10 @@ def rounded_data(case: Case, screen: Screen) -> Iterator[Mistake]:
         for name, column in numeric_columns(case.fit)
         if (column.rounding.absolute if case.rounded is None else name in case.rounded)
     ]
-    if not columns:
+    if not columns or (case.rounded is None and not _looks_like_rounding(screen, columns)):
         return
-    slopes = np.nan_to_num(np.concatenate([_slopes(screen, column) for column in columns]).T)
-    figures = np.array([float(entry.right) for entry in screen.entries])
-    if case.rounded is None and not _looks_like_rounding(screen, slopes, figures):
-        return
+    screen = Screen(case, is_local=True)
+    slopes, figures = _slopes(screen, columns), _right_values(screen)
     shifts = np.zeros(slopes.shape[1])
     for _ in range(_REFITS):
         misses = (figures - screen.printed) / screen.half_steps
@@ -113,38 +113,48 @@ def _listed(names: Mapping[str, object]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _slopes(screen: Screen, column: DataColumn) -> Floats:
+def _right_values(screen: Screen) -> Floats:
+    return np.array([float(entry.right) for entry in screen.entries])
+
+
+def _slopes(screen: Screen, columns: list[DataColumn]) -> Floats:
     """How each figure changes with each cell, for one step."""
-    everywhere = np.arange(len(column.cells))
-    up, down = (
-        screen.figures(everywhere, column.rows(everywhere, column.cells + h)) for h in (0.25, -0.25)
-    )
-    return (up - down) * 2
+    everywhere = np.arange(len(screen.rows))
+
+    def moved(column: DataColumn, steps: float) -> Floats:
+        return screen.figures(everywhere, column.rows(everywhere, column.cells + steps))
+
+    by_cell = [
+        (moved(column, _NUDGE) - moved(column, -_NUDGE)) / (2 * _NUDGE) for column in columns
+    ]
+    return np.nan_to_num(np.concatenate(by_cell).T)
 
 
-def _looks_like_rounding(screen: Screen, slopes: Floats, right: Floats) -> bool:
+def _looks_like_rounding(screen: Screen, columns: list[DataColumn]) -> bool:
     """Some data will give almost any nearby figures, so ask whether rounding is likely to.
 
-    The errors must be of the size that rounding gives, and much smaller than a blunder's. Each
-    right figure that rounding should have moved counts against it.
+    Several unrelated figures must be out by about as much as rounding would put them, which must
+    be much less than a blunder does. Each right figure that should have moved counts against it.
     """
-    spreads = np.linalg.norm(slopes, axis=1) / math.sqrt(12)
+    telling = independent(screen.case, (entry for entry in screen.entries if entry.is_wrong))
+    is_telling = np.array([entry in telling for entry in screen.entries])
+    right = _right_values(screen)
     errors = np.abs(screen.printed - right)
-    if (errors > _USUAL_SPREADS * spreads + screen.half_steps).any():
+    luck = np.fmin(2 * errors / np.abs(right), 1)[is_telling].prod()
+    if len(telling) < 2 or luck > LUCK:
         return False
-    telling = independent(screen.case, screen.entries)
-    counts = np.array([entry in telling for entry in screen.entries])
-    luck = np.where(
-        screen.is_wrong,
-        np.fmin(4 * errors / np.abs(right), 1),
-        np.fmax(spreads / screen.half_steps, 1),
-    )
-    return bool(luck[counts | ~screen.is_wrong].prod() <= LUCK)
+    spreads = np.linalg.norm(_slopes(screen, columns), axis=1) / math.sqrt(12)
+    unmoved = np.fmax(spreads / screen.half_steps, 1)[~screen.is_wrong].prod()
+    is_usual = errors <= _USUAL_SPREADS * spreads + screen.half_steps
+    return bool(is_usual.all() and luck * unmoved <= LUCK)
 
 
 def _closer(shifts: Floats, slopes: Floats, misses: Floats) -> Floats:
     """Project by turns on the figures' intervals and on the cells', in the linear model."""
-    start, inverse = shifts, np.linalg.pinv(np.nan_to_num(slopes), rcond=1e-9)
+    directions = np.nan_to_num(slopes / np.linalg.norm(slopes, axis=1, keepdims=True))
+    _, sizes, axes = np.linalg.svd(directions, full_matrices=False)
+    axes = axes[sizes > _DEPENDENT].T
+    start, inverse = shifts, axes @ np.linalg.pinv(np.nan_to_num(slopes @ axes))
     for _ in range(_PROJECTIONS):
         left = np.nan_to_num(misses + slopes @ (shifts - start))
         shifts = np.clip(

@@ -13,6 +13,8 @@ from exactols.claims.figures import Figure, Verdict, parse_figure
 from exactols.claims.keys import MAIN, Key, Values
 from exactols.regression.results import Results
 
+_TELLING = 5
+
 _WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution", "data-cell"}
 """For any other code, a second cause would only say the same in other words."""
 
@@ -36,12 +38,18 @@ class _Match:
     mistake: Mistake
     explained: dict[Entry, Outcome]
     spoiled: int
+    """Right figures that it would have made wrong."""
+
+    kept: int
+    """Right figures that it bears on, and that come out the same."""
 
     @property
-    def rank(self) -> tuple[bool, int, bool]:
+    def rank(self) -> tuple[bool, int, bool, bool]:
         """A mistake that would have spoiled other figures can only have been made in places."""
         support = max(len(self.explained) - self.spoiled, 1)
-        return self.mistake.code == "follow-through", -support, bool(self.spoiled)
+        fits_all = self.kept >= _TELLING and not self.spoiled
+        is_odd = bool(self.spoiled) and self.mistake.code != "truncated"  # Often done just once.
+        return self.mistake.code == "follow-through", -support, not fits_all, is_odd
 
 
 def _matches(case: Case, mistakes: Iterable[Mistake]) -> Iterable[_Match]:
@@ -52,9 +60,11 @@ def _matches(case: Case, mistakes: Iterable[Mistake]) -> Iterable[_Match]:
             continue
         if mistake.tries > 1 and mistake.tries * joint_chance(case, explained) > LUCK:
             continue
-        spoiled = sum(map(mistake.spoils, right))
+        touched = [entry for entry in right if mistake.outcomes(entry)]
+        kept = sum(mistake.reproduces(entry) is not None for entry in touched)
+        spoiled = len(touched) - kept
         if mistake.tries == 1 or not spoiled:
-            yield _Match(mistake, explained, spoiled)
+            yield _Match(mistake, explained, spoiled, kept)
 
 
 def _is_settled(case: Case, matches: list[_Match]) -> bool:

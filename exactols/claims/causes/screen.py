@@ -6,6 +6,7 @@ accurate for the likes of Longley's data.
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.text import exact_fraction
 from exactols.arithmetic.vectors import Matrix, Vector
 from exactols.claims.causes.mistake import Case, Entry
+from exactols.claims.expressions import Expression
 from exactols.claims.figures import is_finite_number
 from exactols.claims.keys import Key
 from exactols.claims.relations import definition
@@ -27,6 +29,7 @@ Positions: TypeAlias = NDArray[np.intp]
 
 _MOST_CELLS = 200_000
 _SLACK = 1e-11  # For the error of doubles, relative to a figure.
+_NUDGE = Fraction(1, 10**6)
 _OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -39,8 +42,10 @@ def floats(values: Lazy) -> Floats:
 
 
 class Screen:
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, *, is_local: bool = False) -> None:
+        """A local screen is for small changes only. It covers p-values too, by their tangents."""
         fit = case.fit
+        self.is_local = is_local
         self.case = case
         self.rows = np.column_stack([*map(floats, fit.rows.columns), floats(fit.rows.response)])
         """The terms, and then the response."""
@@ -201,10 +206,20 @@ class Changed:
     def _defined(self, key: Key) -> Any:
         if not (found := definition(key, self._screen.case.outline)):
             raise _Unscreened
+        if self._screen.is_local and key.name in ("p", "f_p"):
+            return self._tangent(key, found)
         if key.name != "t_critical":
             return _evaluate(found.node, lambda node: self._value(found.keys.get(node)))
         value = found.value(lambda each: exact_fraction(self._value(each)))
         return float(value) if is_finite_number(value) else np.nan
+
+    def _tangent(self, key: Key, tail: Expression) -> Any:
+        values, statistic = self._screen.case.values, tail.inputs[0]
+        if not is_finite_number(right := values(statistic)):
+            return np.nan
+        nudged = tail.value(lambda each: right + _NUDGE if each == statistic else values(each))
+        slope = float((nudged - values(key)) / _NUDGE)
+        return float(values(key)) + slope * (self._value(statistic) - float(right))
 
 
 def _is_scalar(key: Key, case: Case) -> bool:

@@ -11,6 +11,8 @@ from exactols.arithmetic.text import integer_text, parse_number
 from exactols.claims.causes.mistake import Case, Entry, Mistake, Outcome
 from exactols.claims.figures import Figure, is_finite_number
 
+Rule = Callable[[Number, Figure], Iterator[Outcome]]
+
 _POWERS = 6
 _FEWEST_DIGITS = 2  # One digit would be a power of ten away from one value in ten.
 
@@ -64,18 +66,20 @@ def _in_steps(value: Number, step: Fraction) -> int:
     return round_places(lazy(value) / step, 0)
 
 
-def _slip(code: str, text: str, rule: Callable[[Number, Figure], Iterator[Outcome]]) -> Mistake:
+def _slip(code: str, text: str, rule: Rule, *, is_habit: bool = False) -> Mistake:
+    """A habit would show in the other figures too. Any other slip says nothing about them."""
+
     def gives(entry: Entry) -> Iterator[Outcome]:
         figure = entry.figure
         is_plain = is_finite_number(entry.right) and is_finite_number(figure.value)
-        if entry.is_wrong and is_plain and figure.relation == "=":  # A slip spoils nothing else.
+        if (entry.is_wrong or is_habit) and is_plain and figure.relation == "=":
             yield from rule(entry.right, figure)
 
     return Mistake(code, text, gives)
 
 
 def in_rounding(case: Case) -> Iterator[Mistake]:
-    yield _slip("truncated", "the digits were cut off, not rounded", _truncated)
+    yield _slip("truncated", "the digits were cut off, not rounded", _truncated, is_habit=True)
     yield _slip("double-rounding", "it was rounded twice", _double_rounding)
 
 

@@ -1,7 +1,7 @@
 """What is read from a program's output, and the claims that it makes by its own conventions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from exactols.claims.file import Statement
@@ -50,15 +50,12 @@ class Listing:
     centered: bool = True
     uses_normal: bool = False
 
-    def read(self, line: str, pattern: str, *keys: str) -> str:
-        """Claim each # of the pattern as a key, and return what is left of the line."""
-        found = re.search(pattern.replace("#", f"({FIGURE})(?![^\\s,)])"), line)
-        if not found:
-            return line
-        self.figures += map(Statement, keys, found.groups())
-        return line[: found.start()] + line[found.end() :]
-
-    def leave(self, line: str) -> None:
+    def read_all(self, line: str, patterns: Mapping[str, list[str]]) -> None:
+        """Claim each # of a pattern as one of its keys. Any digits left over are listed as unread."""
+        for pattern, keys in patterns.items():
+            if found := re.search(pattern.replace("#", f"({FIGURE})(?![^\\s,)])"), line):
+                self.figures += map(Statement, keys, found.groups())
+                line = line[: found.start()] + line[found.end() :]
         if re.search("[0-9]", line):
             self.unread.append(f"`{' '.join(line.replace('`', '').split())}` was not read")
 

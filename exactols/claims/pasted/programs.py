@@ -30,6 +30,15 @@ def _row(listing: Listing, line: str, count: int, prefix: str = "") -> bool:
     return True
 
 
+_R = {
+    r"Residual standard error:\s*# on # degrees": ["sigma", "df_resid"],
+    r"Multiple R-squared:\s*#": ["r_squared"],
+    r"Adjusted R-squared:\s*#": ["adj_r_squared"],
+    r"F-statistic:\s*# on # and # DF": ["f", "df_model", "df_resid"],
+    r"p-value:\s*#": ["f_p"],
+}
+
+
 def _r(lines: list[str]) -> Listing:
     listing = Listing("R")
     text = "\n".join(lines)
@@ -49,19 +58,9 @@ def _r(lines: list[str]) -> Listing:
                     Statement(f"residuals ({name})", figure, key, rounds_twice=True)
                 )
         elif previous != list(_QUARTILES) and not line.lstrip().startswith(("Signif.", "Coeff")):
-            if not (
-                re.search(r"[^\d\s.e+-]", line[:40])
-                and _row(listing, re.sub(r"\s[*. ]*$", "", line), 4)
-            ):
-                line = listing.read(
-                    line, r"Residual standard error:\s*# on # degrees", "sigma", "df_resid"
-                )
-                line = listing.read(line, r"Multiple R-squared:\s*#", "r_squared")
-                line = listing.read(line, r"Adjusted R-squared:\s*#", "adj_r_squared")
-                line = listing.read(
-                    line, r"F-statistic:\s*# on # and # DF", "f", "df_model", "df_resid"
-                )
-                listing.leave(listing.read(line, r"p-value:\s*#", "f_p"))
+            is_named = re.search(r"[^\d\s.e+-]|^\s*e\s", line)  # Unlike a line of residuals.
+            if not (is_named and _row(listing, line.rstrip("*. "), 4)):
+                listing.read_all(line, _R)
     listing.centered = INTERCEPT in listing.rows
     return listing
 
@@ -110,9 +109,11 @@ def _statsmodels(lines: list[str]) -> Listing:
         if header := re.search(r"P>\|.\|\s+\[(0\.[0-9]{1,9})", line):
             listing.settings["level"] = str(1 - 2 * Fraction(header[1]))
         elif not _row(listing, line, len(_COLUMNS)):
-            for label, key in _STATSMODELS.items():
-                line = listing.read(line, rf"{label}:?\s+#", key)
-            listing.leave(re.sub(r"(?:Date|Time|Dep\. Variable|Covariance Type):.*", "", line))
+            line = re.sub(r"(?:Date|Time):\s+(?:\S+ ){0,3}\S+", "", line)
+            patterns = {rf"{label}:?\s+#": [key] for label, key in _STATSMODELS.items()}
+            listing.read_all(
+                re.sub(r"Dep\. Variable:.*(?=R-squared)|\bHC[0-3]\b", "", line), patterns
+            )
     if response := re.search(r"Dep\. Variable:\s+(.*?)\s+R-squared", text):
         listing.settings["formula"] = formula_of(response[1], list(listing.rows))
     if kind := re.search(r"Covariance Type:\s+(?!nonrobust)(\S+)", text):
@@ -156,9 +157,7 @@ def _stata(lines: list[str]) -> Listing:
         elif clusters := re.search(r"adjusted for \S+ clusters in (\w+)", line):
             listing.settings["cov"] = f"cluster:{clusters[1]}"
         elif not re.match(r"\s*\.?\s*reg(?:ress)? ", line):
-            for pattern, keys in _STATA.items():
-                line = listing.read(line, pattern, *keys)
-            listing.leave(line)
+            listing.read_all(line, _STATA)
     listing.centered = INTERCEPT in listing.rows
     terms = [re.sub(r"^(\w+)\[.*", r"C(\1)", label) for label in listing.rows]
     listing.settings["formula"] = formula_of(response, terms)
