@@ -65,7 +65,8 @@ class Expression:
         else:
             value = or_undefined(lambda: self._compute(lookup))
         for position in self.index:
-            value = value if isinstance(value, Undefined) else value[position]
+            if not isinstance(value, Undefined):  # Another model may have fewer entries.
+                value = value[position] if position < len(value) else Undefined("no such entry")
         return value
 
     def _compute(self, lookup: Lookup) -> Value:

@@ -6,7 +6,6 @@
 '0.971'
 """
 
-import math
 import operator
 import re
 from collections.abc import Callable
@@ -22,7 +21,7 @@ from exactols.arithmetic.display import compare, exact_text, has_letters, places
 from exactols.arithmetic.formatting import DEFAULT_DIGITS
 from exactols.arithmetic.numbers import INFINITY, Number, Undefined, lazy, number
 from exactols.arithmetic.precision import QUICK
-from exactols.arithmetic.text import parse_number, to_fmpq
+from exactols.arithmetic.text import integer_text, parse_number, to_fmpq
 from exactols.design.evaluation import Evaluator, check_powers
 from exactols.design.nodes import Name, Subscript, quote, walk
 from exactols.design.syntax import checked_text, parse_expression
@@ -169,14 +168,14 @@ class Figure:
             return exact_text(value, 30) or significant(value, max(DEFAULT_DIGITS, self.digits + 2))
         if self.is_scientific:
             return format(value, f".{self.digits - 1}e")
-        return places(value, len(str((self.step / self.scale).denominator)) - 1)
+        return places(value, len(integer_text((self.step / self.scale).denominator)) - 1)
 
     @property
     def digits(self) -> int:
         """The number of significant digits shown."""
         if self.step is None or not self.value:
             return 1
-        return math.floor(math.log10(int(abs(self.value) / self.step) + Fraction(1, 2))) + 1
+        return len(integer_text(int(abs(self.value) / self.step)))
 
 
 def is_finite_number(value: Number) -> bool:

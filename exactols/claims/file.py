@@ -4,6 +4,8 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +23,12 @@ FORMAT = 1
 _TEXT, _TABLE = ((str,), "text"), ((dict,), "a table")
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     **{option.name: _TEXT for option in fields(ReadOptions) if option.name != "parse_cell"},
-    **dict.fromkeys(["formula", "weights", "subset", "cov", "level", "output", "source"], _TEXT),
+    **dict.fromkeys(["formula", "weights", "subset", "cov", "output", "source"], _TEXT),
     **dict.fromkeys(["unit", "convert", "printed", "exact"], _TABLE),
     **dict.fromkeys(["skip", "last_row"], ((int,), "a whole number")),
     **dict.fromkeys(["keep_totals", "case_sensitive"], ((bool,), "true or false")),
     **dict.fromkeys(["symbols", "header", "missing"], ((str, list), "text or a list of texts")),
+    "level": ((str, float, Fraction), "a number such as 0.95"),
     "sheet": ((str, int), "a name or a position"),
     "data": ((str, dict), "a path, a pasted table, or a table of columns or summary figures"),
     "rounded": ((bool, list), "true, false or a list of columns"),
@@ -127,7 +130,7 @@ def _flattened(
     if path and not table:
         raise DataError(f"{quote('.'.join(path))} has no figures.")
     for name, value in table.items():
-        parts = (*path, name)
+        parts = (*path, str(name))
         if isinstance(value, dict):
             yield from _flattened(value, prefixes, parts)
             continue
@@ -144,6 +147,8 @@ def _as_printed(value: Any, key: str, depth: int = 0) -> Any:
         return [_as_printed(each, key, depth + 1) for each in value]
     if type(value) is int:
         return integer_text(value)
+    if isinstance(value, float | Decimal | Fraction):  # In a mapping made in Python.
+        return str(value)
     if isinstance(value, str) or (isinstance(value, bool) and not depth):
         return value
     raise DataError(f"{quote(key)} must be a figure, a list of figures, or true or false.")

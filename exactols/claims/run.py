@@ -88,6 +88,8 @@ def _document(text: str) -> Mapping[str, Any]:
 
 
 def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> FileFindings:
+    if not any(model.statements or model.settings.get("output") for model in models):
+        raise DataError("There are no claims. List them under [printed].")
     fits: dict[str, Fit] = {}
     alone: list[Finding] = []
     unchecked: list[str] = []
@@ -123,11 +125,7 @@ def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> File
         )
     claims = [*_check_models(with_data, fits), *alone]
     if not claims:
-        raise DataError(
-            "With no `data`, figures are tested against one another, and these allow no test."
-            if unchecked
-            else "There are no claims. List them under [printed]."
-        )
+        raise DataError("These figures allow no test. Give more of them, or the `data`.")
     notes = dict.fromkeys(note for each in fits.values() for note in each.notes)
     return FileFindings(name, claims, unchecked, list(notes), models[0].settings.get("source", ""))
 
@@ -161,6 +159,8 @@ def _decimal(model: Model) -> str | None:
         printed = pending.pop()
         pending += printed if isinstance(printed, list) else []
         texts += [printed] if isinstance(printed, str) else []
+    if len(texts) > limits.CLAIMS:
+        raise _too_many()
     marks = set(map(decimal_mark, texts)) - {None}
     return marks.pop() if len(marks) == 1 else None
 

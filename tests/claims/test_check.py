@@ -161,6 +161,21 @@ def test_one_figure_is_put_down_to_rounded_data_only_if_the_author_says_that_the
     assert "more digits" in first_causes("y ~ x", data, printed, rounded=True).pop()
 
 
+def test_a_cause_found_in_a_long_table_is_tried_on_all_of_it():
+    x = np.arange(250)
+    y = x * x % 17
+    backwards = [f"{e:.5f}" for e in np.polyval(np.polyfit(x, y, 1), x) - y]
+    (text,) = first_causes("y ~ x", {"x": x, "y": y}, {"residuals": backwards})
+    assert "fitted − observed" in text
+
+
+@pytest.mark.parametrize("printed", [{"sse": "1e-400"}, {"sse": "-3e400"}, {"coef*2": "1.25"}])
+@pytest.mark.parametrize("first", ["1", "1e400"])
+def test_numbers_past_the_range_of_doubles(printed, first):
+    data = {"x": [first, "2", "4", "5"], "y": [3, 6.5, 4, 1]}
+    assert None in first_causes("y ~ x", data, printed)
+
+
 def test_a_figure_worked_from_a_wrong_one():
     found = check('"coef[x]" = 1.7654\n"se[x]" = 0.3088\n"t[x]" = 5.717')
     assert [[cause.code for cause in claim.causes] for claim in found.claims] == [

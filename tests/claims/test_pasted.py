@@ -66,6 +66,18 @@ def test_a_row_that_the_formula_lacks_is_listed():
     assert file.failures and file.unchecked == ["the row `z` matches no term of the formula"]
 
 
+def test_spaces_from_a_web_page():
+    text = OUTPUTS["r-plain"]
+    assert str(exactols.check(text.replace(" ", "\xa0"), data=DATA)) == str(
+        exactols.check(text, data=DATA)
+    )
+
+
+def test_output_past_the_limit_is_refused():
+    with pytest.raises(exactols.LimitError, match="2,500 lines"):
+        exactols.check("Estimate Std. Error\n" + "lm(formula = y\n" * 3_000)
+
+
 def test_two_regressions_at_once_are_refused():
     with pytest.raises(exactols.DataError, match="one regression at a time"):
         exactols.check(OUTPUTS["r-plain"] + OUTPUTS["r-weighted"], data=DATA)

@@ -31,8 +31,11 @@ def with_values(table: Table, changed: Mapping[str, Lazy]) -> Table:
 
 
 def numeric_columns(fit: Results) -> Iterator[tuple[str, Numbers]]:
+    """Yield the data columns that doubles can hold."""
     columns = fit.design.table.columns.items() if fit.has_rows and not fit.letters else ()
-    return ((name, column) for name, column in columns if isinstance(column, Numbers))
+    for name, column in columns:
+        if isinstance(column, Numbers) and np.isfinite(floats(column.values)).all():
+            yield name, column
 
 
 class DataColumn:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from exactols.arithmetic.numbers import Number
+from exactols.arithmetic.numbers import Number, lazy
+from exactols.arithmetic.rounding import round_to_float
 from exactols.claims.expressions import Expression
 from exactols.claims.figures import Figure, is_finite_number
 from exactols.claims.keys import Key, Outline, Values
@@ -36,7 +37,7 @@ class Entry:
             return 1
         if self.figure.step is None or not is_finite_number(self.right):
             return 10.0 ** -min(self.figure.digits + 1, 12)
-        steps = abs(float((self.right - self.figure.value) / self.figure.step))
+        steps = abs(round_to_float((lazy(self.right) - self.figure.value) / self.figure.step))
         return 1 / min(max(2 * steps, 1), 1e12)
 
 

@@ -1,7 +1,8 @@
 """Try every cause on a model's figures, discard what luck could explain, and order the rest."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,9 @@ from exactols.claims.figures import Figure, Verdict, parse_figure
 from exactols.claims.keys import MAIN, Key, Values
 from exactols.regression.results import Results
 
-_TELLING = 5
+_TELLING = 5  # Right figures, for a mistake to be thought to run through the whole table.
+_BEYOND_DOUBT = 10  # Wrong figures: one cause for so many needs no alternatives.
+_SAMPLE = 100  # Of a long table, only so many figures are searched; what is found is tried on all.
 
 _WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution", "data-cell"}
 """For any other code, a second cause would only say the same in other words."""
@@ -71,17 +74,36 @@ def _is_settled(case: Case, matches: list[_Match]) -> bool:
     return any(len(match.explained) == len(case.wrong) and not match.spoiled for match in matches)
 
 
-def causes_of(case: Case) -> dict[Entry, list[Cause]]:
-    """Return the causes that reproduce each wrong figure, likeliest first."""
-    if not case.wrong:
-        return {}
-    matches = [match for source in SOURCES for match in _matches(case, source(case))]
+def _sample(entries: list[Entry]) -> list[Entry]:
+    return entries[:: len(entries) // _SAMPLE + 1]
+
+
+def _search(case: Case) -> list[_Match]:
+    matches: list[_Match] = []
+    for source in SOURCES:
+        matches += _matches(case, source(case))
+        if len(case.wrong) >= _BEYOND_DOUBT and _is_settled(case, matches):
+            break
     with np.errstate(all="ignore"):  # A screen meets singular designs, and gives NaN for them.
         screen = None if _is_settled(case, matches) else Screen.of(case)
         for search in SEARCHES:
             if screen and not _is_settled(case, matches):
                 matches += _matches(case, search(case, screen))
-    matches.sort(key=lambda match: match.rank)
+    return sorted(matches, key=lambda match: match.rank)
+
+
+def causes_of(case: Case) -> dict[Entry, list[Cause]]:
+    """Return the causes that reproduce each wrong figure, likeliest first."""
+    if not case.wrong:
+        return {}
+    right = [entry for entry in case.entries if not entry.is_wrong]
+    sample = replace(
+        case, entries=[*_sample(case.wrong), *_sample(right)], page=[*case.page, *case.entries]
+    )
+    matches = _search(sample)
+    for entry, match in product({*case.wrong} - {*sample.wrong}, matches):
+        if found := match.mistake.reproduces(entry):
+            match.explained[entry] = found
     return {entry: _causes(entry, matches) for entry in case.wrong}
 
 

@@ -51,7 +51,7 @@ class Listing:
     uses_normal: bool = False
 
     def read_all(self, line: str, patterns: Mapping[str, list[str]]) -> None:
-        """Claim each # of a pattern as one of its keys. Any digits left over are listed as unread."""
+        """Claim each # of a pattern as one of its keys. Digits left over are listed as unread."""
         for pattern, keys in patterns.items():
             if found := re.search(pattern.replace("#", f"({FIGURE})(?![^\\s,)])"), line):
                 self.figures += map(Statement, keys, found.groups())

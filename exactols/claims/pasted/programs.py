@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
+from exactols import limits
 from exactols.claims.file import Statement
 from exactols.claims.pasted.listing import FIGURE, Listing, formula_of
 from exactols.design.nodes import Call
@@ -11,7 +12,6 @@ from exactols.design.syntax import parse_expression
 from exactols.errors import DataError, FormulaError, LimitError
 from exactols.regression.moments import INTERCEPT
 
-_LINE_LENGTH = 1_000
 _COLUMNS = ("coef", "se", "t", "p", "ci_lower", "ci_upper")
 _CONSTANTS = {"(Intercept)", "const", "_cons", INTERCEPT}
 _QUARTILES = {"Min": "0", "1Q": "1/4", "Median": "1/2", "3Q": "3/4", "Max": "1"}
@@ -42,9 +42,8 @@ _R = {
 def _r(lines: list[str]) -> Listing:
     listing = Listing("R")
     text = "\n".join(lines)
-    if call := re.search(
-        r"^\s*lm\(formula = (.*?)\)\s*\n\s*(?:Weighted )?(?:Resid|Coeff)", text, re.S | re.M
-    ):
+    arguments = text.partition("lm(formula = ")[2]
+    if call := re.match(r"(.*?)\) *\n *(?:Weighted )?(?:Resid|Coeff)", arguments, re.S):
         listing.settings |= _r_call(" ".join(call[1].split()))
         lines = text.replace(call[1], "").split("\n")
     residuals = "sqrt(row_weights)*residuals" if "Weighted Residuals" in text else "residuals"
@@ -177,16 +176,25 @@ _READERS: dict[str, Callable[[list[str]], Listing]] = {
 }
 
 
+def _plain(text: str) -> str:
+    """Take out a terminal's colours, and make every kind of space an ordinary one."""
+    return re.sub(r"[^\S\n]", " ", re.sub(r"\x1b\[[0-9;]*m", "", text))
+
+
 def is_output(text: str) -> bool:
-    return any(re.search(header, text) for header in _READERS)
+    return any(re.search(header, _plain(text)) for header in _READERS)
 
 
 def read_output(text: str) -> Listing:
+    text = _plain(text)
     lines = [
         re.sub(r"^\s*(?:##|#>)", "", line) for line in text.splitlines()
     ]  # As knitr marks them.
-    if max(map(len, lines), default=0) > _LINE_LENGTH:
-        raise LimitError(f"A line of pasted output is limited to {_LINE_LENGTH:,} characters.")
+    if len(lines) > limits.OUTPUT_LINES or max(map(len, lines), default=0) > limits.OUTPUT_WIDTH:
+        raise LimitError(
+            f"Pasted output is limited to {limits.OUTPUT_LINES:,} lines of "
+            f"{limits.OUTPUT_WIDTH:,} characters."
+        )
     for header, reader in _READERS.items():
         if re.search(header, text) and (listing := reader([x for x in lines if x.strip()])).rows:
             return listing
