@@ -120,10 +120,11 @@ def combination(
     if len(shown) < len(values):
         shown = [decimal(x, digits) for x in values]
         sign = "=" if all(has_letters(x) or _is_decimal(x, digits) for x in values) else "≈"
-    return sign, total(map(_term, shown, (variable for _, variable in pairs)))
+    return sign, total(map(multiple, shown, (variable for _, variable in pairs)))
 
 
-def _term(coefficient: Math, variable: MathLike | None) -> Math:
+def multiple(coefficient: Math, variable: MathLike | None) -> Math:
+    """Return a term of a sum, with no coefficient of 1. None marks the constant."""
     if variable is None:
         return coefficient
     if coefficient in (Numeral("1"), Numeral("-1")):

@@ -8,7 +8,6 @@ from exactols.errors import DataError, LimitError, did_you_mean
 from exactols.tables.grammar import is_number, tidy
 from exactols.words import named, quote
 
-listed = named  # As teaching/ imports it.
 _MOST_LISTED = 12
 
 

@@ -1,7 +1,7 @@
 """From nothing to a folder of variants, with their keys and a quiz."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,11 @@ from exactols.errors import OptionError, did_you_mean
 from exactols.files import PathLike
 from exactols.regression.options import parse_level
 from exactols.teaching.datasets.construction import Search
-from exactols.teaching.datasets.recipe import by_name, read_recipe, several, whole
+from exactols.teaching.datasets.recipe import by_name, read_recipe
 from exactols.teaching.exam import Exam, Paper, Variant
 from exactols.teaching.folder import replaceable, write_folder
 from exactols.teaching.key.solution import section_names
+from exactols.teaching.options import comma_separated, one_of, whole
 from exactols.teaching.production import Layout, folder_files, produce
 from exactols.teaching.questions import read_questions, usual_questions
 from exactols.teaching.screening import calibrated
@@ -81,16 +82,18 @@ def generate(
     whole("count", count, 1, limits.EXAM_VARIANTS)
     whole("jobs", jobs, 1, _MOST_JOBS)
     layout = Layout(
-        _one_of("documents", documents, DOCUMENTS),
+        one_of("documents", documents, DOCUMENTS),
         section_names(sections),
-        [_one_of("quiz", name, QUIZZES) for name in several("quiz", quiz)],
+        [one_of("quiz", name, QUIZZES) for name in comma_separated("quiz", quiz)],
     )
     paper = Paper(
         title=" ".join(str(title).split()),
         story=str(story).strip(),
         names=names,
         units=by_name("unit", unit, names, lambda _, label: str(label)),
-        questions=tuple(read_questions(several("ask", ask), recipe) or usual_questions(recipe)),
+        questions=tuple(
+            read_questions(comma_separated("ask", ask), recipe) or usual_questions(recipe)
+        ),
         places=whole("places", places, 0, limits.EXAM_PLACES),
         level=parse_level(level),
         partial_credit=whole("partial_credit", partial_credit, 0, 100),
@@ -106,9 +109,3 @@ def generate(
     if output is not None:
         write_folder(Path(output), exam, folder_files(exam, products), force=force)
     return exam
-
-
-def _one_of(option: str, value: str, choices: Sequence[str]) -> str:
-    if value not in choices:
-        raise OptionError(f"{option} must be one of {', '.join(choices)}, not {value!r}.")
-    return value

@@ -12,8 +12,8 @@ from exactols.errors import DataError, ExactOLSError
 from exactols.files import json_text, read_text
 from exactols.regression.options import parse_level
 from exactols.teaching.datasets.construction import Rows
-from exactols.teaching.datasets.recipe import whole
 from exactols.teaching.exam import Exam, Paper, Variant
+from exactols.teaching.options import whole
 from exactols.teaching.questions import TOPICS, label_count
 
 T = TypeVar("T")

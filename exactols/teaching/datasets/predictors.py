@@ -165,7 +165,8 @@ def _rational_means(
     """
     n, products = recipe.rows, gram(shapes)
     determinant = int(products.det())
-    adjugate = [[int(entry) for entry in row] for row in (products.inv() * determinant).tolist()]
+    inverse, positions = products.inv(), range(len(shapes))
+    adjugate = [[int(inverse[i, j] * determinant) for j in positions] for i in positions]
     slopes = square_class(adjugate[0][0] * determinant * recipe.df)
     if slopes <= _LARGEST_CLASS and not any(map(sum, shapes)):
         if recipe.rational_se == "slopes":

@@ -11,7 +11,9 @@ from exactols.arithmetic.text import decimal_text, exact_fraction, fraction_text
 from exactols.errors import DataError, LimitError, OptionError, did_you_mean
 from exactols.regression.moments import INTERCEPT
 from exactols.tables.grammar import is_number
-from exactols.tables.names import listed, tidy_name
+from exactols.tables.names import tidy_name
+from exactols.teaching.options import comma_separated, one_of, several, whole
+from exactols.words import named
 
 T = TypeVar("T")
 
@@ -93,8 +95,7 @@ def read_recipe(
     rational_sigma: bool = False,
 ) -> Recipe:
     """Return the recipe for these options of `generate`, unless it plainly cannot be met."""
-    if design not in DESIGNS:
-        raise OptionError(f"design must be {', '.join(DESIGNS)}, not {design!r}.")
+    one_of("design", design, DESIGNS)
     if rational_se not in (False, True, "slopes"):
         raise OptionError(f"rational_se must be True, False or 'slopes', not {rational_se!r}.")
     columns = _names(names, predictors, usual=2 if design == "singular" else 1)
@@ -123,23 +124,6 @@ def read_recipe(
     return recipe
 
 
-def whole(option: str, value: object, least: int, limit: int) -> int:
-    """Return an option that must be a whole number."""
-    if isinstance(value, bool) or not isinstance(value, int) or value < least:
-        raise OptionError(f"{option} must be a whole number, at least {least}, not {value!r}.")
-    if value > limit:
-        raise LimitError(f"{option} is past the limit of {limit:,}.")
-    return value
-
-
-def several(option: str, value: object) -> list[str]:
-    """Return an option that may be given once or as a list."""
-    items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not all(isinstance(item, str) for item in items):
-        raise OptionError(f"{option} must be text or a list of texts, not {value!r}.")
-    return items
-
-
 def by_name(
     option: str, given: object, names: Sequence[str], read: Callable[[str, Any], T]
 ) -> dict[str, T]:
@@ -154,7 +138,7 @@ def by_name(
 
 def _known(option: str, written: str, names: Sequence[str]) -> str:
     if (name := tidy_name(written)) not in names:
-        hint = did_you_mean(name, names) or f" It takes {listed(names)}."
+        hint = did_you_mean(name, names) or f" It takes {named(names)}."
         raise OptionError(f"{option} does not apply to `{name}`.{hint}")
     return name
 
@@ -168,7 +152,7 @@ def _names(given: str | Sequence[str] | None, predictors: int | None, usual: int
     names = list(map(tidy_name, written))
     if len(names) < 2 or predictors not in (None, len(names) - 1):
         raise OptionError(
-            f"names must list the response and then each predictor, but it is {listed(names)}."
+            f"names must list the response and then each predictor, but it is {named(names)}."
         )
     whole("predictors", len(names) - 1, 1, limits.EXAM_PREDICTORS)
     for name in names:
@@ -222,9 +206,10 @@ def _variable(name: str, span: Range | None, step: Fraction | None, fewest: int)
 def _significance(yes: object, no: object, slopes: Sequence[str]) -> dict[str, bool]:
     wanted: dict[str, bool] = {}
     for option, names, rejects in [("significant", yes, True), ("insignificant", no, False)]:
-        for name in several(option, names):
-            if wanted.setdefault(_known(option, name, slopes), rejects) != rejects:
-                raise OptionError(f"`{name}` cannot be both significant and insignificant.")
+        for text in several(option, names):
+            for name in [text] if text in slopes else comma_separated(option, text):
+                if wanted.setdefault(_known(option, name, slopes), rejects) != rejects:
+                    raise OptionError(f"`{name}` cannot be both significant and insignificant.")
     return wanted
 
 

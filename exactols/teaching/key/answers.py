@@ -31,7 +31,7 @@ def answers(sheet: Sheet) -> Iterator[BlocksLike]:
 
 
 def _has_errors(sheet: Sheet) -> bool:
-    return not sheet.is_symbolic and len(sheet.fit.se.gaps) < sheet.size
+    return not sheet.is_symbolic and bool(sheet.with_errors)
 
 
 def reported_equation(sheet: Sheet) -> BlocksLike:

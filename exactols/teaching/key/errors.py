@@ -26,10 +26,6 @@ def _se(sheet: Sheet, position: int) -> Math:
     return row("se", brackets(sheet.b(position)))
 
 
-def with_errors(sheet: Sheet) -> list[int]:
-    return [j for j in range(sheet.size) if j not in sheet.fit.se.gaps]
-
-
 def errors(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, pen = sheet.fit, sheet.pen
     yield paragraph(
@@ -50,7 +46,7 @@ def errors(sheet: Sheet) -> Iterator[BlocksLike]:
     if sheet.is_symbolic:
         yield _variances(sheet)
         return
-    if not with_errors(sheet):
+    if not sheet.with_errors:
         yield why_undefined("Each standard error", sheet.se[0])
         return
     if fit.cov != "classical":
@@ -149,5 +145,5 @@ def _robust(sheet: Sheet) -> Iterator[BlocksLike]:
 
 def worked(sheet: Sheet) -> list[int]:
     """List the coefficients whose working is shown: all, or two examples from very many."""
-    positions = with_errors(sheet)
+    positions = sheet.with_errors
     return positions if len(positions) <= WIDE else positions[:2]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
 
 from exactols.arithmetic.display import compare
 from exactols.arithmetic.distributions import t_quantile
@@ -30,13 +29,13 @@ from exactols.reports.maths import (
     row,
     sub,
 )
-from exactols.reports.notation import counted
 from exactols.reports.summary import percentage
 from exactols.teaching.key.anova import SS_MODEL
-from exactols.teaching.key.errors import with_errors, worked
+from exactols.teaching.key.errors import worked
 from exactols.teaching.key.pen import BY_HAND, are_exact, over, product, steps, why_undefined
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import rounding_note
+from exactols.words import counted
 
 _SMALLEST_P = 16
 _NEGLIGIBLE = row("<", power(10, -_SMALLEST_P))
@@ -44,12 +43,7 @@ _T_STAR = Scripts(Symbol("t"), above=Operator("*"))
 
 
 def _critical_t(fit: Results) -> Number:
-    return _quantile(fit.level, fit.df_inference)
-
-
-@lru_cache(maxsize=64)
-def _quantile(level: Fraction, df: int) -> Number:
-    return number(t_quantile(level, df))
+    return number(t_quantile(fit.level, fit.df_inference))
 
 
 def critical_value(sheet: Sheet) -> Math:
@@ -68,14 +62,11 @@ def tests(sheet: Sheet) -> Iterator[BlocksLike]:
     level = percentage(fit.level)
     yield paragraph(
         ("To test that a coefficient is 0, divide it by its standard error, and compare with "),
-        (
-            row("t"),
-            f" on {counted(fit.df_inference, 'degree')} of freedom. ",
-        ),
+        (row("t"), f" on {counted(fit.df_inference, 'degree')} of freedom. "),
         f"The two-sided critical value at the {percentage(1 - fit.level)} level is ",
         (critical_value(sheet), "."),
     )
-    if len(worked(sheet)) < len(with_errors(sheet)):
+    if len(worked(sheet)) < len(sheet.with_errors):
         yield paragraph("Two coefficients are worked through, and the table has them all.")
     testable = [j for j in worked(sheet) if not pen.is_zero(sheet.se[j])]
     yield steps(
@@ -98,7 +89,7 @@ def tests(sheet: Sheet) -> Iterator[BlocksLike]:
         )
     )
     yield _summary(sheet)
-    yield bullets(_decision(sheet, j) for j in testable if len(with_errors(sheet)) <= WIDE)
+    yield bullets(_decision(sheet, j) for j in testable if len(sheet.with_errors) <= WIDE)
     yield _f_test(sheet)
 
 

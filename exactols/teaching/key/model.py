@@ -16,11 +16,12 @@ from exactols.reports.document import (
 from exactols.reports.maths import Math, brackets, joined, power, row, total, variable
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.tables import Column, row_table
+from exactols.words import counted
 
 
 def model(sheet: Sheet) -> Iterator[BlocksLike]:
     fit = sheet.fit
-    rows = f"{fit.n:,} row{'s' * (fit.n != 1)}"
+    rows = counted(fit.n, "row")
     source = rows if fit.has_rows else f"the summary figures of {rows}"
     yield paragraph("We fit ", code(fit.formula), f" to {source}. The model is")
     yield equation(sheet.y, "=", total([*_terms(sheet, "β"), "ε"]))

@@ -31,7 +31,6 @@ from exactols.reports.maths import (
     brackets,
     factor,
     frac,
-    is_negative,
     is_sum,
     items,
     matrix,
@@ -260,22 +259,15 @@ class Pen:
         pairs = list(terms)
         shown = self.uniform([x for x, _ in pairs])
         names = (name for _, name in pairs)
-        return Written(total(map(_multiple, shown, names)), are_exact(shown))
+        return Written(
+            total(map(numbers.multiple, (each.maths for each in shown), names)), are_exact(shown)
+        )
 
     def matrix(self, rows: Sequence[Sequence[Number]], *, bar: int | None = None) -> Written:
         shown, width = self.uniform([x for cells in rows for x in cells]), len(rows[0])
         cells = [part.maths for part in shown]
         grid = matrix((cells[i : i + width] for i in range(0, len(cells), width)), bar=bar)
         return Written(grid, are_exact(shown))
-
-
-def _multiple(coefficient: Written, name: MathLike | None) -> Math:
-    shown = coefficient.maths
-    if name is None:
-        return shown
-    if shown in (Numeral("1"), Numeral("-1")):
-        return row("−" * is_negative(shown), name)
-    return row(_grouped(shown), name)
 
 
 def _bits(x: int | Fraction) -> int:

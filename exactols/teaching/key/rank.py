@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from exactols.arithmetic.numbers import number
 from exactols.reports.document import BlocksLike, equation, message, paragraph
 from exactols.reports.maths import Math, column, joined, row, sub
-from exactols.reports.notation import counted, listed
 from exactols.teaching.key.pen import ANSWER, are_exact, entries, steps
 from exactols.teaching.key.sheet import WIDE, Sheet
+from exactols.words import counted, named
 
 _MOST_FREE_IN_ONE_LINE = 3
 
@@ -62,7 +62,7 @@ def _all_solutions(sheet: Sheet) -> Iterator[BlocksLike]:
 def _identified(sheet: Sheet) -> Iterator[BlocksLike]:
     fit, span = sheet.fit, sheet.fit.solution.span
     free = span.unidentified
-    names = listed([f"`{fit.terms[j]}`" for j in free])
+    names = named(fit.terms[j] for j in free)
     yield paragraph(
         ("The data do not identify the coefficient", "s" * (len(free) > 1), " of ", message(names)),
         ". They fix only" if span.basis else ".",

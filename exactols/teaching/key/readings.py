@@ -8,22 +8,17 @@ from exactols.arithmetic.display import compare
 from exactols.arithmetic.lazy import Lazy, constant
 from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.design.coding import Recipe
+from exactols.design.evaluation import LOGARITHMS
 from exactols.design.nodes import Call, Literal, Name, Node, Power, is_condition, unwrapped
 from exactols.design.units import Unit
 from exactols.reports.document import ContentLike, code, message
 from exactols.reports.maths import row
-from exactols.reports.notation import counted, listed
 from exactols.teaching.key.pen import times
 from exactols.teaching.key.sheet import WIDE, Sheet
 from exactols.teaching.key.slopes import varying_columns
 from exactols.teaching.key.units import one_step
+from exactols.words import counted, named
 
-_LOGS: dict[str, Callable[[Lazy], Lazy]] = {
-    "log": functions.log,
-    "ln": functions.log,
-    "log2": functions.log2,
-    "log10": functions.log10,
-}
 _ONE_PERCENT_MORE = Fraction(101, 100)
 _LARGEST_LOG_CHANGE = 20
 _MOST_NAMES = 3
@@ -33,7 +28,7 @@ def readings(sheet: Sheet) -> Iterator[ContentLike]:
     varying = {j for columns in varying_columns(sheet).values() for j in columns}
     free = sheet.fit.coef.gaps
     if free:
-        names = message(listed([f"`{sheet.fit.terms[j]}`" for j in free]))
+        names = message(named(sheet.fit.terms[j] for j in free))
         yield "What the data do not identify has no reading: ", names, "."
     alone = [j for j in range(sheet.size) if j not in varying and j not in free]
     for position in alone[: WIDE + 1]:
@@ -50,18 +45,15 @@ def _reading(sheet: Sheet, position: int) -> ContentLike:
         return (_baseline if is_baseline else _contrast)(sheet, position)
     b, unit = sheet.coefficients[position], sheet.column_unit(position)
     others = _all_else(len(sheet.slopes) > 1)
-    if (
-        len(recipe.numbers) == 1
-        and not recipe.dummies
-        and is_condition(condition := unwrapped(*recipe.numbers))
-    ):
+    alone = unwrapped(*recipe.numbers) if len(recipe.numbers) == 1 and not recipe.dummies else None
+    if alone and is_condition(alone):
         return (
             "Where ",
-            code(condition.text),
+            code(alone.text),
             f" is true rather than false{others}, ",
             _change(sheet, b),
         )
-    if len(recipe.numbers) == 1 and not recipe.dummies and (logged := _logged(*recipe.numbers)):
+    if alone and (logged := _logged(alone)):
         name, log = logged
         change = number(lazy(b) * log(constant(_ONE_PERCENT_MORE)))
         return "Where ", code(name), f" is 1% larger{others}, ", _change(sheet, change)
@@ -70,8 +62,8 @@ def _reading(sheet: Sheet, position: int) -> ContentLike:
 
 def _logged(node: Node) -> tuple[str, Callable[[Lazy], Lazy]] | None:
     match unwrapped(node):
-        case Call(function, (Name(name),)) if function in _LOGS:
-            return name, _LOGS[function]
+        case Call(function, (Name(name),)) if function in LOGARITHMS:
+            return name, LOGARITHMS[function]
     return None
 
 

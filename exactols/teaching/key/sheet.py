@@ -164,6 +164,11 @@ class Sheet:
     def se(self) -> list[Number]:
         return self.by_term("se")
 
+    @property
+    def with_errors(self) -> list[int]:
+        """The positions of the coefficients that have a standard error."""
+        return [j for j in range(self.size) if j not in self.fit.se.gaps]
+
     @cached_property
     def coefficients(self) -> list[Number]:
         """A solution of the normal equations: the only one, or R's if there are many."""

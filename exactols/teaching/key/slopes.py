@@ -36,12 +36,8 @@ def varying_columns(sheet: Sheet) -> dict[str, list[int]]:
 def varying_slopes(sheet: Sheet) -> Iterator[BlocksLike]:
     for name, columns in list(varying_columns(sheet).items())[:WIDE]:
         yield paragraph(
-            (
-                "No one coefficient is the slope in ",
-                code(name),
-                ". The slope is the derivative of ",
-            ),
-            "the fitted equation, which depends on where it is taken:",
+            ("No one coefficient is the slope in ", code(name), ". The slope is the derivative "),
+            "of the fitted equation, which depends on where it is taken:",
         )
         yield _derivative(sheet, name, columns)
         has_levels = any(sheet.fit.design.recipes[j].dummies for j in columns)

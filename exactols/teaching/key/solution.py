@@ -34,6 +34,7 @@ from exactols.teaching.key import (
 from exactols.teaching.key.line import X, Y
 from exactols.teaching.key.pen import Pen
 from exactols.teaching.key.sheet import FEWEST_ROWS, WIDE, Sheet
+from exactols.teaching.options import several, whole
 
 Names = str | Iterable[str]
 Condition = Callable[[Sheet], object]
@@ -62,7 +63,7 @@ class Section:
 ROWS = Need("the rows, not summary figures", lambda s: s.fit.has_rows)
 NUMBERS = Need("data without letters", lambda s: not s.is_symbolic)
 SSE = Need("the response's sum of squares", lambda s: s.fit.problem.moments.has_yty)
-ERRORS = Need("standard errors", lambda s: len(s.fit.se.gaps) < s.size)
+ERRORS = Need("standard errors", lambda s: s.with_errors)
 LINE = Need("one predictor and an intercept", lambda s: s.is_line)
 SLOPE = Need("a predictor that varies", lambda s: not s.is_singular)
 SCATTER = Need("a response that varies", lambda s: s.fit.solution.on([0, Y], X).rank == 2)
@@ -140,9 +141,9 @@ def worked_solution(
         test: A hypothesis to test, such as "x = 1".
     """
     check_digits(digits)
-    _check_count("max_rows", max_rows, FEWEST_ROWS, limits.KEY_ROWS)
+    whole("max_rows", max_rows, FEWEST_ROWS, limits.KEY_ROWS)
     if places is not None:
-        _check_count("places", places, 0, limits.DIGITS // 2)
+        whole("places", places, 0, limits.DIGITS // 2)
     for name, given in (("convert", convert), ("predict", predict)):
         if not isinstance(given, Mapping | None):
             raise OptionError(f"{name} must map columns to values, not {given!r}.")
@@ -154,11 +155,6 @@ def worked_solution(
         for each in chosen
     )
     return document(opening, blocks, title="Worked solution" if title is None else str(title))
-
-
-def _check_count(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, int) or not least <= value <= most:
-        raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
 def _chosen(sheet: Sheet, sections: Names | None, omit: Names) -> list[Section]:
@@ -193,8 +189,7 @@ def _chosen(sheet: Sheet, sections: Names | None, omit: Names) -> list[Section]:
 
 def section_names(given: Names) -> list[str]:
     """Read a list of names, or text such as "line, anova"."""
-    texts = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    names = [name for text in texts for name in str(text).lower().replace(",", " ").split()]
+    names = " ".join(several("sections", given)).lower().replace(",", " ").split()
     for name in names:
         if name not in SECTIONS:
             hint = did_you_mean(name, SECTIONS) or f" Choose from {', '.join(SECTIONS)}."

@@ -8,9 +8,9 @@ from exactols.arithmetic.lazy import Lazy
 from exactols.arithmetic.numbers import Number, Undefined
 from exactols.reports.document import BlocksLike, ContentLike, muted, paragraph, table
 from exactols.reports.maths import Math, Name, Numeral, row
-from exactols.reports.notation import counted
 from exactols.teaching.key.pen import Pen, Written, are_exact, entries
 from exactols.teaching.key.sheet import Sheet
+from exactols.words import counted
 
 _MOST_PADDED_PLACES = 8
 

@@ -117,7 +117,7 @@ def test_a_converted_fit_is_converted_from_where_it_stands():
     ("options", "message"),
     [
         ({"sections": "anvoa"}, "Did you mean `anova`"),
-        ({"omit": 3}, "no section `3`"),
+        ({"omit": 3}, "must be text"),
         ({"sections": "origin"}, "needs one predictor and an intercept"),
         ({"sections": "units"}, "needs units"),
         ({"sections": "model", "omit": "model"}, "no sections"),
@@ -125,7 +125,7 @@ def test_a_converted_fit_is_converted_from_where_it_stands():
         ({"partial": "q"}, "q"),
         ({"places": -1}, "places must be"),
         ({"digits": 0}, "digits must be"),
-        ({"max_rows": 10**6}, "max_rows must be"),
+        ({"max_rows": 10**6}, "max_rows is past the limit"),
         ({"predict": "x=1"}, "predict must map"),
         ({"predict": {"x": [1, 2], "z": 0}}, "one point"),
         ({"convert": {"x": "bp"}}, "Cannot convert"),
