@@ -16,10 +16,10 @@ from exactols.cli.options import (
     print_json,
 )
 from exactols.reports.document import code, document, paragraph, table
-from exactols.reports.notation import counted
 from exactols.teaching.datasets.recipe import DESIGNS
 from exactols.teaching.generation import DOCUMENTS, QUIZZES, generate
 from exactols.teaching.production import MASTER_TABLE
+from exactols.words import counted
 
 
 def _by_name(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
@@ -69,7 +69,7 @@ def _coef(context: click.Context, option: click.Parameter, texts: tuple[str, ...
 @click.option("--partial-credit", type=int, metavar="PERCENT", help="For a slip.  [default: 50]")
 @click.option("--documents", type=click.Choice(DOCUMENTS), help="Sheets and keys.  [default: md]")
 @click.option("--sections", metavar="NAMES", help="The sections of each key, as for `key`.")
-@click.option("--quiz", type=click.Choice(QUIZZES), multiple=True, help="Also write this quiz.")
+@click.option("--quiz", metavar="|".join(QUIZZES), multiple=True, help="Also write this quiz.")
 @click.option(
     "--jobs",
     type=int,

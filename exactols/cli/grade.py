@@ -25,9 +25,7 @@ from exactols.teaching.manifest import MANIFEST, read_manifest
 @format_option()
 @click.option("--encoding", metavar="NAME", help="The text encoding.  [default: utf-8]")
 @click.option("--delimiter", metavar="CHAR", help="A character, or tab or space.")
-@click.option(
-    "--decimal", metavar="MARK", help='The decimal mark of the likes of 1,234: "." or ",".'
-)
+@click.option("--decimal", metavar="MARK", help='The usual decimal mark: "." or ",".')
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--skip", type=int, metavar="N", help="Lines above the header.")
 @click.option("--last-row", type=int, metavar="N", help="The last student's row.")

@@ -15,7 +15,7 @@ from exactols.regression.figures import plain_formula
 from exactols.regression.quantities import QUANTITIES, Shape
 from exactols.tables.table import Numbers, Table
 from exactols.teaching.datasets.construction import Rows
-from exactols.teaching.questions import wording
+from exactols.teaching.questions import in_working_order, is_count, wording
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,19 @@ class Paper:
     def formula(self) -> str:
         return plain_formula(self.names[0], self.names[1:], has_intercept=True)
 
+    @cached_property
+    def working_order(self) -> list[Key]:
+        return in_working_order(self.questions)
+
     def wording(self, question: Key) -> str:
         return wording(question, self.names[0], self.level)
 
     def places_of(self, question: Key) -> int:
-        quantity = QUANTITIES.get(question.name)
-        return 0 if quantity and quantity.shape is Shape.COUNT else self.places
+        return 0 if is_count(question) else self.places
+
+    def tolerance(self, question: Key) -> Fraction:
+        """Return half a unit of the last place that is asked for."""
+        return Fraction(1, 2 * 10 ** self.places_of(question))
 
 
 @dataclass(frozen=True)

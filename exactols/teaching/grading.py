@@ -11,10 +11,8 @@ from exactols.arithmetic.numbers import Number
 from exactols.claims.causes import Cause, explain
 from exactols.claims.figures import Figure
 from exactols.claims.keys import Key
-from exactols.design.nodes import quote
 from exactols.errors import ExactOLSError
 from exactols.files import PathLike
-from exactols.reports.notation import counted, listed
 from exactols.tables.opening import open_source
 from exactols.tables.options import ReadOptions
 from exactols.teaching import marking
@@ -24,6 +22,7 @@ from exactols.teaching.manifest import read_manifest
 from exactols.teaching.marks import Mark, Marks, Outcome, Student
 from exactols.teaching.scripts import Script, is_blank, read_answer, read_scripts
 from exactols.teaching.sheets import rounded_answer
+from exactols.words import counted, listed, named, quote
 
 _TELLING_DIGITS = 3
 
@@ -76,28 +75,31 @@ class _Marker:
     def student(self, script: Script) -> Student:
         number, count = script.variant_number or 0, len(self._exam.variants)
         if 1 <= number <= count:
-            marks = self._marks(self._exam.variants[number - 1], script.answers)
+            marks = dict(self._marks(self._exam.variants[number - 1], script.answers))
         else:
             reason = f"The variant must be from 1 to {count}, not {quote(script.variant or ' ')}."
-            marks = (Mark(cell, Outcome.REVIEW, None, reason) for cell in script.answers.values())
-        by_key = dict(zip(map(str, script.answers), marks, strict=True))
+            marks = {
+                key: Mark(cell, Outcome.REVIEW, None, reason)
+                for key, cell in script.answers.items()
+            }
+        by_key = {str(key): marks[key] for key in script.answers}
         return Student(script.row, script.details, script.variant, by_key)
 
-    def _marks(self, variant: Variant, cells: Mapping[Key, str]) -> Iterator[Mark]:
+    def _marks(self, variant: Variant, cells: Mapping[Key, str]) -> Iterator[tuple[Key, Mark]]:
         earlier: dict[Key, Number] = {}
         wrong: set[Key] = set()
-        for question, cell in cells.items():
-            if is_blank(cell):
-                yield Mark(cell, Outcome.BLANK, Fraction(0))
+        for question in variant.paper.working_order:
+            if is_blank(cell := cells[question]):
+                yield question, Mark(cell, Outcome.BLANK, Fraction(0))
                 continue
             exact = variant.answers[question]
             try:
                 figure = read_answer(cell, exact, variant.unit_of(question), self._decimal)
                 mark = self._mark(variant, question, cell, figure, earlier, wrong)
             except ExactOLSError as error:
-                yield Mark(cell, Outcome.REVIEW, None, str(error))
+                yield question, Mark(cell, Outcome.REVIEW, None, str(error))
                 continue
-            yield mark
+            yield question, mark
             # Nothing is carried from a zero, which would make the later questions trivial.
             if figure.value:
                 earlier[question] = figure.value
@@ -113,16 +115,16 @@ class _Marker:
         earlier: Mapping[Key, Number],
         wrong: set[Key],
     ) -> Mark:
-        bands = self._right_bands(variant, question)
-        tolerance = bands[0].tolerance
-        if any(figure.value in band for band in bands):
+        if any(figure.value in band for band in self._right_bands(variant, question)):
             return Mark(cell, Outcome.RIGHT, Fraction(1))
-        if wrong:
-            for used in sources(variant.values, question, earlier, figure.value, tolerance):
-                if culprits := [f"`{key}`" for key in earlier if key in used & wrong]:
-                    comment = f"Follows from the answer to {listed(culprits)}."
-                    return Mark(cell, Outcome.FOLLOW_THROUGH, Fraction(1), comment)
-        if causes := _causes(variant, question, _as_asked(figure, tolerance)):
+        found = sources(variant, question, figure.value, earlier, wrong)
+        if (culprits := min((used & wrong for used in found), key=len, default=None)) is not None:
+            if not culprits:
+                return Mark(cell, Outcome.RIGHT, Fraction(1))
+            names = named(str(key) for key in earlier if key in culprits)
+            comment = f"Follows from the answer to {names}."
+            return Mark(cell, Outcome.FOLLOW_THROUGH, Fraction(1), comment)
+        if causes := _causes(variant, question, figure):
             percent, feedback, codes = marking.diagnosis(variant.paper, causes)
         else:
             percent, feedback, codes = 0, "No known mistake gives this.", ()
@@ -132,6 +134,7 @@ class _Marker:
 
 
 def _causes(variant: Variant, question: Key, figure: Figure) -> list[Cause]:
+    figure = _as_asked(figure, variant.paper.tolerance(question))
     for route in marking.too_few_places(variant, question):
         if figure.value == route.value:
             return [Cause(route.code, route.text)]
@@ -149,7 +152,6 @@ def _as_asked(figure: Figure, tolerance: Fraction) -> Figure:
 def _warnings(students: Sequence[Student]) -> Iterator[str]:
     if waiting := [student.name for student in students if student.to_review]:
         yield f"{counted(len(waiting), 'student')} to review, with no total yet: {listed(waiting)}."
-    identities = Counter(tuple(student.details.values()) for student in students)
-    for details, count in identities.items():
-        if count > 1 and any(details):
-            yield f"{', '.join(filter(None, details))} has {count} rows, and each is marked."
+    for identity, count in Counter(student.identity for student in students).items():
+        if count > 1 and identity:
+            yield f"{' '.join(identity)} has {count} rows, and each is marked."

@@ -61,7 +61,7 @@ def bands(variant: Variant, question: Key) -> list[Band]:
 def right_bands(variant: Variant, question: Key) -> list[Band]:
     """Return what earns the full mark. The first band holds the exact answer."""
     exact, places = variant.answers[question], variant.paper.places_of(question)
-    tolerance, nearest = Fraction(1, 2 * 10**places), variant.rounded[question]
+    tolerance, nearest = variant.paper.tolerance(question), variant.rounded[question]
     feedback = {nearest: "Right."}
     if isinstance(exact, Fraction) and abs(exact - nearest) == tolerance:
         feedback[2 * exact - nearest] = "Right."  # A tie may be rounded either way.
@@ -86,15 +86,15 @@ def diagnosis(paper: Paper, causes: Sequence[Cause]) -> tuple[int, str, tuple[st
 def _honest_values(variant: Variant, question: Key) -> Iterator[tuple[str, Number]]:
     """Yield the answer as worked from a printed t table, from earlier rounded answers, or both."""
     paper, values = variant.paper, variant.values
-    before = paper.questions[: paper.questions.index(question)]
+    before = paper.working_order[: paper.working_order.index(question)]
     earlier = {key: variant.rounded[key] for key in before if key in variant.inexact}
     tables = []
     if _T_CRITICAL in ancestors(question, values.outlines):
         tables = [{_T_CRITICAL: rounded(values(_T_CRITICAL), places)} for places in _TABLE_PLACES]
     ways = [("with t from a table", table) for table in tables]
-    ways += [("from your earlier answers as rounded", earlier | table) for table in ({}, *tables)]
+    ways += [("from your other answers as rounded", earlier | table) for table in ({}, *tables)]
     for how, given in ways:
-        yield from ((how, worked.value) for worked in carried(values, question, given))
+        yield from ((how, worked.value) for worked in carried(variant, question, given))
 
 
 def too_few_places(variant: Variant, question: Key) -> Iterator[Route]:

@@ -1,5 +1,6 @@
 """A class's marks, and the ways to show them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,8 +11,10 @@ from typing import Any
 from exactols.arithmetic.text import decimal_text
 from exactols.files import PathLike, write_file
 from exactols.reports import document as doc
-from exactols.reports.notation import counted
 from exactols.teaching.spreadsheet import csv_text
+from exactols.words import counted
+
+_PERSONAL = re.compile(r"name|student|candidate|e-?mail|\bid\b", re.IGNORECASE)
 
 
 class Outcome(StrEnum):
@@ -44,13 +47,19 @@ class Student:
     """By question, such as "se[x]"."""
 
     @property
+    def identity(self) -> tuple[str, ...]:
+        """The details that say who this is, without the time of a form if that can be told."""
+        personal = [text for heading, text in self.details.items() if _PERSONAL.search(heading)]
+        return tuple(filter(None, personal or self.details.values()))
+
+    @property
     def name(self) -> str:
-        return next(filter(None, self.details.values()), f"row {self.row}")
+        return " ".join(self.identity[:2]) or f"row {self.row}"
 
     @property
     def marked(self) -> Fraction:
         """The credit earned so far."""
-        return sum((mark.credit or 0 for mark in self.marks.values()), Fraction(0))
+        return Fraction(sum(mark.credit or 0 for mark in self.marks.values()))
 
     @property
     def to_review(self) -> int:

@@ -1,8 +1,10 @@
 """Making each variant and all that is printed for it, on several processors if that is asked."""
 
+import gc
 import signal
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from xml.etree.ElementTree import Element
@@ -12,6 +14,7 @@ from exactols.teaching import sheets
 from exactols.teaching.datasets.construction import Rows, Search, unordered
 from exactols.teaching.exam import Exam, Variant
 from exactols.teaching.folder import File
+from exactols.teaching.marking import bands
 from exactols.teaching.quizzes import canvas, moodle
 from exactols.teaching.screening import Screen
 from exactols.teaching.spreadsheet import csv_text
@@ -20,6 +23,7 @@ MASTER_TABLE = "master.csv"
 
 _VARIANTS_WORTH_A_PROCESS = 20
 _BATCH = 4
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,18 @@ class Product:
     canvas: list[Element] = field(default_factory=list)
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A variant's fits are thousands of objects that die together, so looking sooner is wasted."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
 def produce(
     search: Search, screen: Screen, layout: Layout | None, count: int, jobs: int
 ) -> list[Product]:
@@ -93,10 +109,12 @@ def _printed(variant: Variant, layout: Layout) -> Product:
     for kind, page in pages.items():
         written = files(page, f"{variant.name}-{kind}.{layout.extension}")
         own += ((path.name, content) for path, content in written.items())
+    questions = variant.paper.questions if layout.quizzes else ()
+    scheme = {question: bands(variant, question) for question in questions}
     return Product(
         variant.rows,
         own,
         sheets.master_row(variant),
-        moodle.cloze(variant, solution) if "moodle" in layout.quizzes else None,
-        canvas.items(variant) if "canvas" in layout.quizzes else [],
+        moodle.cloze(variant, scheme, solution) if "moodle" in layout.quizzes else None,
+        canvas.items(variant, scheme) if "canvas" in layout.quizzes else [],
     )

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from exactols import limits
 from exactols.claims.keys import MAIN, Key, Outline, resolve
 from exactols.claims.vocabulary import WORDS, Axis
-from exactols.design.nodes import Name, Subscript, quote
+from exactols.design.nodes import Name, Subscript
 from exactols.design.syntax import parse_expression
 from exactols.errors import LimitError, OptionError
 from exactols.regression.moments import INTERCEPT
 from exactols.reports.summary import percentage
 from exactols.teaching.datasets.recipe import Recipe
+from exactols.words import quote
 
 
 class Topic(NamedTuple):
@@ -24,15 +25,15 @@ class Topic(NamedTuple):
 _TESTED = "anova errors tests"
 
 TOPICS = {
+    "rank": Topic("the rank of the design matrix, counting its column of ones"),
+    "df_resid": Topic("the residual degrees of freedom", "anova"),
     "coef": Topic("the least-squares estimate of {term}"),
     "fitted": Topic("the fitted value of {y} in row {label}"),
     "residuals": Topic("the residual in row {label}"),
     "predict": Topic("the predicted value of {y} at {label}"),
-    "rank": Topic("the rank of the design matrix, counting its column of ones"),
-    "df_resid": Topic("the residual degrees of freedom", "anova"),
+    "sst": Topic("the total sum of squares about the mean, SST", "anova"),
     "sse": Topic("the residual sum of squares, SSE"),
     "ss_model": Topic("the model (explained) sum of squares", "anova"),
-    "sst": Topic("the total sum of squares about the mean, SST", "anova"),
     "r_squared": Topic("R², as a decimal", "anova"),
     "adj_r_squared": Topic("adjusted R², as a decimal", "anova"),
     "mse": Topic("the unbiased estimate of the error variance, s²", "anova errors"),
@@ -45,6 +46,17 @@ TOPICS = {
     "f": Topic("the F statistic for the hypothesis that every slope is zero", _TESTED),
     "f_p": Topic("the p-value for the hypothesis that every slope is zero", _TESTED),
 }
+"""In the order in which they are worked out."""
+
+
+def in_working_order(questions: Iterable[Key]) -> list[Key]:
+    """Put each question after those that it is worked from, as the intercept is from the slopes."""
+    names = list(TOPICS)
+    return sorted(questions, key=lambda key: (names.index(key.name), INTERCEPT in key.labels))
+
+
+def is_count(question: Key) -> bool:
+    return question.name in ("rank", "df_resid")
 
 
 def wording(question: Key, response: str, level: Fraction) -> str:

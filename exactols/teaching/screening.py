@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from exactols.arithmetic.numbers import Number, Undefined
 from exactols.claims.keys import Key
-from exactols.errors import OptionError
+from exactols.errors import ExactOLSError, OptionError
 from exactols.teaching import marking
 from exactols.teaching.datasets.construction import Rows
 from exactols.teaching.exam import Paper, Variant, rounded
 
-_SAMPLES = 20
-_EXCEPTIONS = 2
-"""A mistake is forced if it earns the mark on all the samples, or all but this many."""
+_SAMPLES = 40
+_ENOUGH = 3
+"""Mistakes are let pass, the commonest first, until this many of the samples would be admitted."""
 
 _IDENTITY_PLACES = 20
 
@@ -29,7 +29,7 @@ class Mistake(NamedTuple):
 class Screen:
     paper: Paper
     forced: frozenset[Mistake]
-    """The mistakes that these options let earn the mark, whatever the data."""
+    """The mistakes that these options let earn the mark, on nearly all data."""
 
     notes: tuple[str, ...]
 
@@ -45,30 +45,56 @@ def calibrated(paper: Paper, samples: Iterator[Rows]) -> Screen:
     The options can force a mistake to give the very same value, as orthogonal predictors do the
     simple slope, or to round to the same, as many rows do n − 1 for n − 2.
     """
-    shown_up: Counter[Mistake] = Counter()
+    seen: dict[Mistake, None] = {}
     differing: set[Mistake] = set()
-    forced: set[Mistake] = set()
-    for tried, rows in enumerate(islice(samples, _SAMPLES), 1):
+    lucky: list[set[Mistake]] = []
+    for rows in islice(samples, _SAMPLES):
         variant = Variant(paper, 0, rows)
+        _refuse_unanswerable(variant)
+        lucky.append(set())
         for mistake, value, earns_the_mark in _outcomes(variant):
-            shown_up[mistake] += not earns_the_mark
+            seen[mistake] = None
+            if earns_the_mark:
+                lucky[-1].add(mistake)
             answer = variant.answers[mistake.question]
             if rounded(value, _IDENTITY_PLACES) != rounded(answer, _IDENTITY_PLACES):
                 differing.add(mistake)
-        forced = {mistake for mistake, times in shown_up.items() if times <= _EXCEPTIONS}
-        if tried > _EXCEPTIONS and not forced & differing:
+        forced = _unavoidable(list(seen), lucky)
+        if len(lucky) >= _ENOUGH and not forced & differing:
             break  # Only identities are left, and more samples would not change them.
-    caught = {mistake.text for mistake in shown_up.keys() - forced}
-    hidden = dict.fromkeys(mistake.text for mistake in shown_up if mistake.text not in caught)
-    notes = (f"With these options, no question shows up this mistake: {text}." for text in hidden)
-    return Screen(paper, frozenset(forced), tuple(notes))
+    caught = {mistake.text for mistake in seen.keys() - forced}
+    hidden = dict.fromkeys(mistake.text for mistake in seen if mistake.text not in caught)
+    note = "With these options, no question is sure to show up this mistake: {}."
+    return Screen(paper, frozenset(forced), tuple(map(note.format, hidden)))
+
+
+def _unavoidable(mistakes: list[Mistake], lucky: list[set[Mistake]]) -> set[Mistake]:
+    """Return what must be let pass, given the mistakes that earn the mark on each sample.
+
+    Mistakes that can each be avoided may be all but impossible to avoid together, as with the
+    p-values of several terms.
+    """
+    times = Counter(mistake for sample in lucky for mistake in sample)
+    forced: set[Mistake] = set()
+    for mistake in sorted(mistakes, key=lambda mistake: -times[mistake]):
+        if sum(sample <= forced for sample in lucky) >= min(_ENOUGH, len(lucky)):
+            break
+        forced.add(mistake)
+    return forced
+
+
+def _refuse_unanswerable(variant: Variant) -> None:
+    for question in variant.paper.questions:
+        try:
+            answer = variant.values(question)
+        except ExactOLSError as error:
+            raise OptionError(f"`{question}` cannot be asked. {error}") from error
+        if isinstance(answer, Undefined):
+            raise OptionError(f"`{question}` cannot be asked: it is {answer}.")
 
 
 def _outcomes(variant: Variant) -> Iterator[tuple[Mistake, Number, bool]]:
     """Yield each mistaken method, its value, and whether that would be marked right."""
-    for question, answer in variant.answers.items():
-        if isinstance(answer, Undefined):
-            raise OptionError(f"`{question}` cannot be asked: it is {answer}.")
     for question in variant.answers:
         places = variant.paper.places_of(question)
         right = [band.centre for band in marking.right_bands(variant, question)]

@@ -12,14 +12,16 @@ from fractions import Fraction
 from exactols.arithmetic.numbers import Number
 from exactols.claims.figures import Figure, is_finite_number, parse_figure
 from exactols.claims.keys import Key
-from exactols.design.nodes import quote
-from exactols.errors import DataError
+from exactols.errors import DataError, FormulaError
 from exactols.tables.grammar import Numeral, Text, classify, exact_value
 from exactols.tables.source import Source
 from exactols.teaching.exam import Exam
+from exactols.words import quote
 
-_VARIANT = re.compile(r"(?:variant|v)?[-_ ]?0*([0-9]{1,9})(?:[.,]0+)?", re.IGNORECASE)
-_COMMA_OR_THOUSANDS = re.compile(r"\D*[1-9][0-9]{0,2},[0-9]{3}\D*")
+_VARIANT = re.compile(r"(?:variant|v)?[-_ #]*0*([0-9]{1,9})(?:[.,]0+|\.csv)?", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:q|question|response)[\s._]*0*([0-9]+)(\s*[.:(].*)?", re.I | re.DOTALL)
+_LABEL = re.compile(r"^[^\W\d][^\s=≈]*\s*[=≈]\s*")
+_DECIMAL_OR_THOUSANDS = re.compile(r"[^0-9.,]*([1-9][0-9]{0,2})([.,])[0-9]{3}[^0-9]*")
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,14 @@ def read_scripts(source: Source, exam: Exam) -> list[Script]:
 
 def _heading(number: int, question: Key, names: Sequence[str]) -> str:
     """Return a question's column. A missing one is an error, as it would zero the whole class."""
-    spellings = {_gist(str(question)), f"q{number}", f"question{number}", f"response{number}"}
-    found = [name for name in names if _gist(name) in spellings]
+    titles = {
+        name: match[2]
+        for name in names
+        if (match := _NUMBERED.fullmatch(name)) and match[1] == str(number)
+    }
+    found = [name for name in names if _gist(name) == _gist(str(question))]
+    found += [name for name, title in titles.items() if not title]
+    found = found or list(titles)  # A form heads its columns "Q1: Find the slope."
     if len(found) > 1:
         raise DataError(f"{quote(found[0])} and {quote(found[1])} both head question {number}.")
     if not found:
@@ -84,26 +92,40 @@ def is_blank(cell: str) -> bool:
 
 def read_answer(cell: str, right: Number, unit: str, decimal: str | None) -> Figure:
     """Return what a student wrote, given the right answer and its unit, or raise the reason."""
-    text = cell.removeprefix("'")  # How a spreadsheet is told to leave 2/7 alone.
+    # An apostrophe tells a spreadsheet to leave 2/7 alone. A label is the likes of "R² =".
+    text = _LABEL.sub("", cell.removeprefix("'"))
     kind = classify(text)
     if kind is Text.DATE:
         raise DataError(f"{quote(cell)} is a date. A spreadsheet may have made it of a fraction.")
-    if decimal is None and _COMMA_OR_THOUSANDS.fullmatch(text):
-        # The two readings of 1,234 are a thousand times apart, so the answer's size decides.
-        decimal = "," if abs(right) < 30 * abs(parse_figure(text, ",").value) else "."
+    mark = _decimal_mark(text, right, decimal or ".")
     if isinstance(kind, Numeral) and not kind.unit:
-        value, places = exact_value(text, decimal or ".")
+        value, places = exact_value(text, mark)
         if kind.bracketed and right > 0:
             value = -value  # Books bracket a standard error, and spreadsheets a negative number.
         return Figure(cell, value, Fraction(10) ** -places if kind.places else None)
     try:
-        figure = parse_figure(text, decimal)
-    except DataError as error:
+        figure = parse_figure(text, mark)
+    except (DataError, FormulaError) as error:
         raise DataError(f"{quote(cell)} is not a number.") from error
     if figure.relation != "=" or not is_finite_number(figure.value):
         raise DataError(f"{quote(cell)} is not a single number.")
-    if figure.unit == "%":
-        return figure.rescaled(Fraction(1)) if unit in ("%", "pp") else figure
-    if figure.unit and _gist(figure.unit) != _gist(unit):
+    expected, written = _unit_words(unit), _unit_words(figure.unit or "")
+    if figure.unit == "%":  # It is a label if the answer is in percent, and otherwise a hundredth.
+        return figure.rescaled(Fraction(1)) if unit.startswith(("%", "pp")) else figure
+    if written != expected[: len(written)]:
         raise DataError(f"{quote(cell)} has more in it than a number and the answer's unit.")
     return figure
+
+
+def _decimal_mark(text: str, right: Number, usual: str) -> str:
+    """Return the decimal mark of one answer. A class may well use both."""
+    if not (found := _DECIMAL_OR_THOUSANDS.fullmatch(text)):
+        return max(".,", key=text.rfind)
+    # The two readings of 1,234 are a thousand times apart, so the answer's size decides.
+    return found[2] if abs(right) < 50 * int(found[1]) else usual
+
+
+def _unit_words(unit: str) -> list[str]:
+    """Return the same words for "pp per kg" and "%/kg"."""
+    words = unit.casefold().replace("/", " per ").split()
+    return ["%" if word == "pp" else word for word in words]

@@ -21,10 +21,11 @@ from exactols.reports.document import (
     table,
 )
 from exactols.reports.maths import Numeral, row
-from exactols.reports.notation import counted, with_unit
+from exactols.reports.notation import with_unit
 from exactols.teaching.exam import Paper, Variant
 from exactols.teaching.key import worked_solution
 from exactols.teaching.questions import TOPICS
+from exactols.words import counted
 
 
 def title(variant: Variant) -> str:

@@ -85,6 +85,18 @@ def test_a_coincidence_that_the_options_force_is_let_pass_and_reported():
     assert not generate(predictors=2, seed=1, ask="coef[x1]").notes
 
 
+def test_coincidences_that_cannot_all_be_avoided_together_are_let_pass():
+    exam = generate(rows=8, seed=650, places=2, rational_sigma=True, ask="coef, se, t, p")
+    assert len(exam.variants[0].answers) == 8
+    assert not any("slope" in note or "standard error" in note for note in exam.notes)
+
+
+def test_lists_may_be_written_with_commas():
+    exam = generate(predictors=2, seed=1, significant="x1,x2", ask="sse, predict[x1=1, x2=2]")
+    assert list(map(str, exam.paper.questions)) == ["sse", "predict[x1=1, x2=2]"]
+    assert all(exam.variants[0].fit.p[name] < 0.05 for name in ("x1", "x2"))
+
+
 def test_a_seed_gives_the_same_files_and_a_longer_exam_starts_alike(tmp_path):
     options = {"seed": 2027, "quiz": ["moodle", "canvas"]}
     first, _ = (generate(tmp_path / name, count=3, **options) for name in "ab")
@@ -156,6 +168,7 @@ def test_pdf_sheets(tmp_path):
         ({"ask": "se_HC1[x]"}, "Choose from"),
         ({"ask": "coef[z]"}, "z"),
         ({"ask": "fitted[7]"}, "7"),
+        ({"ask": "predict[z=1]"}, "cannot be asked"),
         ({"quiz": "blackboard"}, "moodle, canvas"),
         ({"row": 5}, "Did you mean `rows`"),
         ({"count": 0}, "at least 1"),

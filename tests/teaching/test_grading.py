@@ -84,6 +84,34 @@ def test_a_comma_is_read_by_the_size_of_the_answer_unless_an_option_decides():
     assert marks_for({"coef[x]": "1,214"}, exam, decimal=",")["coef[x]"].credit < 1
 
 
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+def test_a_class_may_use_both_decimal_marks(decimal):
+    for mark in ".,":
+        answers = {key: text.replace(".", mark) for key, text in RIGHT.items()}
+        assert {each.outcome for each in marks_for(answers, decimal=decimal).values()} == {"right"}
+
+
+def test_a_thousand_times_too_small_is_not_taken_for_a_separator():
+    exam = exam_of(["coef[x]"], rows=(("0", "0"), ("1215", "1"), ("2428", "2")))
+    assert marks_for({"coef[x]": "1.214"}, exam)["coef[x]"].outcome == "slip"
+
+
+@pytest.mark.parametrize(
+    ("unit", "cell", "outcome"),
+    [
+        ("%", "1.214%", "right"),
+        ("%", "1.214 %/kg", "right"),
+        ("$", "$1.214", "right"),
+        ("$", "b1 = 1,214 $/kg", "right"),
+        ("$", "1.214 kg", "review"),
+        ("$", "a = 2, b = 1.214", "review"),
+    ],
+)
+def test_a_slope_with_a_label_or_part_of_its_unit(unit, cell, outcome):
+    exam = exam_of(["coef[x]"], units={"y": unit, "x": "kg"})
+    assert marks_for({"coef[x]": cell}, exam)["coef[x]"].outcome == outcome
+
+
 def test_a_tie_may_be_rounded_either_way():
     exam = exam_of(["coef[x]"], rows=(("0", "0"), ("0", "8"), ("1", "16")))  # The slope is 1/16.
     credits = [marks_for({"coef[x]": f"0.06{d}"}, exam)["coef[x]"].credit for d in "1234"]
@@ -123,6 +151,19 @@ def test_a_wrong_slope_is_followed_through():
     assert outcomes(answers | {"r_squared": "0.970"})[-1] == "wrong"
 
 
+def test_follow_through_does_not_depend_on_the_order_of_the_questions():
+    answers = {"r_squared": "0.982", "coef[Intercept]": "7/12", "sse": "1.583", "coef[x]": "1.5"}
+    marks = marks_for(answers, exam_of(answers))
+    assert list(marks) == list(answers)
+    assert [mark.outcome for mark in marks.values()] == [*["follow-through"] * 3, "wrong"]
+
+
+def test_a_count_follows_through_exactly():
+    exam = exam_of(["rank", "df_resid"])
+    marks = [marks_for({"rank": "1", "df_resid": df}, exam)["df_resid"] for df in "56"]
+    assert [mark.outcome == "follow-through" for mark in marks] == [True, False]
+
+
 def test_follow_through_uses_the_students_right_answers_beside_the_wrong_one():
     # The line is 1 + 2x. With the slope 3 and the same intercept, the last fitted value is 7.
     exam = exam_of(
@@ -141,6 +182,9 @@ def test_follow_through_allows_for_digits_that_were_carried_but_not_written():
 
 def test_working_from_ones_own_rounded_answers_is_right():
     assert outcomes(RIGHT | {"t[x]": "3.929"})[6] == "right"  # 1.214/0.309
+    finer = {"coef[x]": "1.214", "se[x]": "0.3088"}
+    assert outcomes(finer | {"t[x]": "3.931"}) == ["right"] * 3  # 1.214/0.3088
+    assert outcomes(finer | {"t[x]": "3.933"})[2] != "right"
 
 
 def test_zeros_do_not_follow_through():
@@ -166,9 +210,20 @@ def test_any_cell_is_marked_or_left_for_review(cell):
 
 
 def test_variants_as_people_write_them_and_unknown_ones():
-    written = ["1", "001", "variant-001", "Variant 1", "1.0", "2", "", "one"]
-    marks = grade(exam_of(["sse"]), {"Variant": written, "Q1": ["17.865"] * 8})
-    assert [student.total for student in marks.students] == [1] * 5 + [None] * 3
+    written = [
+        "1",
+        "001",
+        "variant-001",
+        "Variant 1",
+        "1.0",
+        "#1",
+        "variant-001.csv",
+        "2",
+        "",
+        "one",
+    ]
+    marks = grade(exam_of(["sse"]), {"Variant": written, "Q1": ["17.865"] * 10})
+    assert [student.total for student in marks.students] == [1] * 7 + [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -176,6 +231,7 @@ def test_variants_as_people_write_them_and_unknown_ones():
     [
         "id,variant,Q1,Q2\n007,1,1.214,\n",
         "\ufeffMidterm\r\n\r\nid;Variant;Question 1;q2;\r\n007;1;1,214;NA;\r\n;;;;\r\n",
+        "id,variant,Q1: Find the slope.,Q. 2 (SSE)\n007,1,1.214,\n",
         "id\tvariant\tSSE\tcoef[ x ]\n007\t1\t-\t341/281\n",
     ],
 )
@@ -184,6 +240,13 @@ def test_files_as_people_save_them(tmp_path, text):
     (student,) = grade(exam_of(["coef[x]", "sse"]), tmp_path / "answers.csv").students
     assert student.details == {"id": "007"}
     assert [mark.outcome for mark in student.marks.values()] == ["right", "blank"]
+
+
+def test_a_student_who_sent_a_form_twice_is_named():
+    times = {"Timestamp": ["10:01", "10:07"], "First name": ["Ana"] * 2, "Surname": ["Li"] * 2}
+    marks = grade(exam_of(["sse"]), {**times, "variant": [1, 1], "Q1": ["17", "17.865"]})
+    assert marks.students[0].name == "Ana Li"
+    assert marks.notes == ("Ana Li has 2 rows, and each is marked.",)
 
 
 def test_a_workbook(tmp_path):

@@ -5,7 +5,7 @@ named in the comment on a wrong answer instead.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile, ZipInfo
@@ -18,7 +18,7 @@ from exactols.reports.formats.characters import visible
 from exactols.teaching import sheets
 from exactols.teaching.exam import Exam, Variant
 from exactols.teaching.manifest import manifest_text
-from exactols.teaching.marking import ROUNDING, Band, bands
+from exactols.teaching.marking import ROUNDING, Band
 from exactols.teaching.quizzes.elements import element, xml_text
 
 _MOST_PLACES = 3
@@ -113,17 +113,16 @@ def _group(alternatives: Sequence[Element], ident: str, title: str) -> Element:
     return element("section", ordering, *named, ident=ident, title=title)
 
 
-def items(variant: Variant) -> list[Element]:
-    return [_item(variant, question) for question in variant.paper.questions]
+def items(variant: Variant, scheme: Mapping[Key, list[Band]]) -> list[Element]:
+    return [_item(variant, question, found) for question, found in scheme.items()]
 
 
-def _item(variant: Variant, question: Key) -> Element:
+def _item(variant: Variant, question: Key, found: list[Band]) -> Element:
     paper = variant.paper
     scale = 10 ** max(0, paper.places_of(question) - _MOST_PLACES)
     rule = sheets.rounding_rule(paper)
     if scale > 1:
         rule = f"Multiply your answer by {scale:,}, then round it to {_MOST_PLACES} decimal places."
-    found = bands(variant, question)
     right = [band for band in found if not band.codes]
     fields = {"question_type": "numerical_question", "points_possible": "1"}
     metadata = (

@@ -1,6 +1,6 @@
 """Moodle XML: a category of cloze questions, one for each variant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from xml.etree.ElementTree import Element
 
@@ -11,7 +11,7 @@ from exactols.reports.formats import html
 from exactols.reports.formats.characters import visible
 from exactols.teaching import sheets
 from exactols.teaching.exam import Paper, Variant
-from exactols.teaching.marking import FULL, Band, bands
+from exactols.teaching.marking import FULL, Band
 from exactols.teaching.quizzes.elements import element, xml_text
 
 _CLOZE_SIGNS = {ord(sign): f"&#{ord(sign)};" for sign in "{}~\\"}
@@ -31,11 +31,11 @@ def quiz(paper: Paper, questions: Sequence[Element]) -> str:
     return xml_text(element("quiz", category, *named))
 
 
-def cloze(variant: Variant, solution: Document) -> Element:
+def cloze(variant: Variant, scheme: Mapping[Key, list[Band]], solution: Document) -> Element:
     """Return a variant's question, with its worked solution as the general feedback."""
     paper = variant.paper
     given = document(sheets.setting(variant), paragraph(sheets.rounding_rule(paper)))
-    parts = "\n".join(f"<li>{_part(variant, question)}</li>" for question in paper.questions)
+    parts = "\n".join(f"<li>{_part(variant, *part)}</li>" for part in scheme.items())
     return element(
         "question",
         _html("questiontext", f"{_inert(html.fragment(given))}\n<ol>\n{parts}\n</ol>"),
@@ -47,9 +47,9 @@ def _name(text: str) -> Element:
     return element("name", element("text", text))
 
 
-def _part(variant: Variant, question: Key) -> str:
+def _part(variant: Variant, question: Key, bands: list[Band]) -> str:
     prompt = _inert(html.fragment(document(paragraph(sheets.prompt(variant, question)))))
-    alternatives = "~".join(map(_alternative, bands(variant, question)))
+    alternatives = "~".join(map(_alternative, bands))
     return f"{prompt}<p>{{1:NUMERICAL:{alternatives}}}</p>"
 
 
