@@ -283,3 +283,19 @@ def test_any_text_gives_a_result_or_a_refusal(position, noise):
         assert exactols.check(text[:position] + noise + text[position + 2 :]).claims
     except exactols.ExactOLSError as error:
         assert str(error)
+
+
+def test_held_out_data_and_clusters():
+    # The line through (0, 1), (1, 3), (2, 5) misses (3, 8) by 1 and (4, 6) by −3.
+    text = """
+    formula = "y ~ x"
+    data = {x = [0, 1, 2], y = [1, 3, 5]}
+    exact = {"holdout.sse[later]" = 10, "holdout.errors[later]" = [1, -3], f = "inf"}
+    models.later.data = {x = [3, 4], y = [8, 6]}
+    """
+    assert [claim.verdict for claim in exactols.check(text).claims] == ["exact"] * 4
+    # The residuals sum to ∓2 in the two clusters, so the variance of the mean is 2·8/4² = 1.
+    top = 'formula = "y ~ 1"\ndata = {y = [1, 3, 2, 6], g = ["a", "a", "b", "b"]}'
+    assert check('"se_cluster_g[Intercept]" = "= 1"', top)
+    (claim,) = check('"se_cluster_g[Intercept]" = 0.70711', top).claims
+    assert "no small-sample factor" in claim.causes[0].text

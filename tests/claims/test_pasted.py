@@ -92,3 +92,20 @@ def test_damaged_output_gives_a_result_or_a_refusal(text, draw, has_data):
         assert str(exactols.check(text, data=DATA if has_data else None))
     except exactols.ExactOLSError as error:
         assert str(error)
+
+
+def test_stata_levels_under_their_category(tmp_path):
+    # The group means are 2 and 6, and s² is 2.
+    (tmp_path / "log.txt").write_text("""
+           y | Coefficient  Std. err.      t    P>|t|     [95% conf. interval]
+-------------+----------------------------------------------------------------
+           g |
+          2  |          4   1.414214     2.83   0.106     -2.08487    10.08487
+             |
+       _cons |          2          1     2.00   0.184    -2.302653    6.302653
+""")
+    (tmp_path / "a.toml").write_text(
+        'output = "log.txt"\ndata = {g = [1, 1, 2, 2], y = [1, 3, 5, 7]}'
+    )
+    (file,) = exactols.check(tmp_path).files
+    assert (len(file.claims), file.failures, file.unchecked) == (12, [], [])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
+from exactols.arithmetic.display import compare
 from exactols.arithmetic.numbers import lazy
 from exactols.arithmetic.rounding import round_places
 from exactols.arithmetic.text import decimal_text, fraction_text
@@ -40,7 +41,8 @@ def rounded_early(case: Case, names: tuple[str, ...], places: int) -> Mistake:
     def change(key: Key) -> Value | None:
         if key.name not in names or not is_finite_number(value := case.values(key)):
             return None
-        return Fraction(round_places(lazy(value), places), 10**places) or None
+        rounded = Fraction(round_places(lazy(value), places), 10**places)
+        return rounded if rounded and compare(value, rounded) != 0 else None
 
     values = Altered(case.values, case.values.outlines, change)
 

@@ -78,21 +78,21 @@ def _sample(entries: list[Entry]) -> list[Entry]:
     return entries[:: len(entries) // _SAMPLE + 1]
 
 
-def _search(case: Case) -> list[_Match]:
+def _search(case: Case, *, in_data: bool) -> list[_Match]:
     matches: list[_Match] = []
     for source in SOURCES:
         matches += _matches(case, source(case))
         if len(case.wrong) >= _BEYOND_DOUBT and _is_settled(case, matches):
             break
     with np.errstate(all="ignore"):  # A screen meets singular designs, and gives NaN for them.
-        screen = None if _is_settled(case, matches) else Screen.of(case)
+        screen = Screen.of(case) if in_data and not _is_settled(case, matches) else None
         for search in SEARCHES:
             if screen and not _is_settled(case, matches):
                 matches += _matches(case, search(case, screen))
     return sorted(matches, key=lambda match: match.rank)
 
 
-def causes_of(case: Case) -> dict[Entry, list[Cause]]:
+def causes_of(case: Case, *, search: bool = True) -> dict[Entry, list[Cause]]:
     """Return the causes that reproduce each wrong figure, likeliest first."""
     if not case.wrong:
         return {}
@@ -100,7 +100,7 @@ def causes_of(case: Case) -> dict[Entry, list[Cause]]:
     sample = replace(
         case, entries=[*_sample(case.wrong), *_sample(right)], page=[*case.page, *case.entries]
     )
-    matches = _search(sample)
+    matches = _search(sample, in_data=search)
     for entry, match in product({*case.wrong} - {*sample.wrong}, matches):
         if found := match.mistake.reproduces(entry):
             match.explained[entry] = found
@@ -121,8 +121,12 @@ def _causes(entry: Entry, matches: list[_Match]) -> list[Cause]:
     return causes
 
 
-def explain(fit: Results, key: Key | str, figure: Figure | str) -> list[Cause]:
+def explain(
+    fit: Results, key: Key | str, figure: Figure | str, *, search: bool = True
+) -> list[Cause]:
     """Return the causes of one figure on its own; none if it is right.
+
+    `search` includes the slower causes that lie in the data, such as a mistyped cell.
 
     >>> import exactols
     >>> fit = exactols.fit("y ~ x", {"x": [1, 2, 4, 6, 7, 9], "y": [3, 6, 4, 9, 13, 12]})
@@ -134,4 +138,4 @@ def explain(fit: Results, key: Key | str, figure: Figure | str) -> list[Cause]:
     target = expression_in(values.outlines[MAIN], key)
     right = target.value(values)
     entry = Entry(target, figure, right, figure.verdict(right) is Verdict.WRONG)
-    return causes_of(Case(values, MAIN, [entry])).get(entry, [])
+    return causes_of(Case(values, MAIN, [entry]), search=search).get(entry, [])
