@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from exactols.reports.document import Content, Equation, Span, Table
@@ -55,14 +55,14 @@ def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> flo
         return len(node.text) + 3 * ("e" in node.text) + 0.6 * node.text.startswith("-")
     if isinstance(node, Operator):
         return 1 if node.text in "()[],|/" else 2.6
+    if isinstance(node, Row):
+        return sum([printed_width(part, letters) for part in node.items])
+    if isinstance(node, (Name, Symbol)):
+        return _word_width(node.text, letters)
     width = partial(printed_width, letters=letters)
     match node:
-        case Name(text) | Symbol(text):
-            return letters(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
         case Space():
             return 4
-        case Row(parts):
-            return sum(map(width, parts))
         case Frac(top, bottom) | Under(top, bottom):
             return max(width(top), width(bottom)) + 0.5
         case Root(inner) | Fenced(inner) | Accent(inner):
@@ -72,6 +72,11 @@ def printed_width(node: Math, letters: Callable[[str], int] = text_width) -> flo
         case Grid(rows):
             columns = zip(*rows, strict=True)
             return sum(max(map(width, cells)) + COLUMN_GAP for cells in columns) + 2
+
+
+@lru_cache(maxsize=1024)
+def _word_width(text: str, letters: Callable[[str], int]) -> float:
+    return letters(visible(text)) + 0.5 * sum(map(str.isupper, text)) + 0.3
 
 
 def is_tall(node: Math) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from functools import lru_cache
 
 from exactols.reports import document as doc
 from exactols.reports import maths
@@ -63,7 +64,7 @@ def _table(table: doc.Table) -> str:
 
 def _line(content: doc.Content) -> str:
     """Return content that starts a line, where more characters have a meaning."""
-    return _BLOCK_MARKER.sub(r"\1\\\2", _inline(content).lstrip())
+    return _BLOCK_MARKER.sub(lambda found: f"{found[1]}\\{found[2]}", _inline(content).lstrip())
 
 
 def _inline(content: doc.Content, *, in_table: bool = False) -> str:
@@ -90,6 +91,7 @@ def _piece(piece: doc.Inline, in_table: bool) -> str:
     return f"$`{tex}`$" if tex else ""
 
 
+@lru_cache(maxsize=1024)  # The variants of an exam repeat their sentences.
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", visible(text))
 
@@ -98,6 +100,7 @@ def _fence(text: str) -> str:
     return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
 
 
+@lru_cache(maxsize=1024)
 def _name(text: str) -> str:
     runs = re.findall(r"[_&%#${}\\^~<>|`]|[^_&%#${}\\^~<>|`]+", visible(text))
     return "".join(
