@@ -1,6 +1,6 @@
 """What an answer becomes when it is worked, by a right method, from other figures."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from exactols.arithmetic.numbers import Number
@@ -47,6 +47,17 @@ def sources(
             leeway += sum(abs(_close(other.value) - centre) for other in others)
         if abs(_close(answer) - centre) <= leeway:
             yield worked.used
+
+
+def drift(variant: Variant, question: Key, keys: Iterable[Key]) -> Fraction:
+    """Return how far the answer can move if these others are carried with one more place."""
+    exact, total = _close(variant.answers[question]), Fraction(0)
+    for key in keys:
+        figure, error = _close(variant.answers[key]), variant.paper.tolerance(key) / 10
+        if figure % (2 * error):
+            moved = carried(variant, question, {key: figure + error})
+            total += max((abs(_close(worked.value) - exact) for worked in moved), default=0)
+    return total
 
 
 def _close(value: Number) -> Fraction:

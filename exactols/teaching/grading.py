@@ -138,7 +138,8 @@ def _causes(variant: Variant, question: Key, figure: Figure) -> list[Cause]:
     for route in marking.too_few_places(variant, question):
         if figure.value == route.value:
             return [Cause(route.code, route.text)]
-    return explain(variant.fit, question, figure)
+    # One figure cannot single out a miscopied cell, and looking would take most of the time.
+    return explain(variant.fit, question, figure, search=False)
 
 
 def _as_asked(figure: Figure, tolerance: Fraction) -> Figure:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from exactols.arithmetic.numbers import Number
 from exactols.claims.causes import CODES, Cause, Route, wrong_routes
 from exactols.claims.figures import is_finite_number
+from exactols.claims.following import Worked
 from exactols.claims.keys import Key
 from exactols.claims.relations import ancestors
-from exactols.teaching.carrying import carried
+from exactols.teaching.carrying import carried, drift
 from exactols.teaching.exam import Paper, Variant, rounded
 
 FULL = 100
@@ -26,7 +28,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class Band:
-    """The answers that round to `centre`, ties included."""
+    """The answers within `tolerance` of `centre`, both ends included."""
 
     centre: Fraction
     tolerance: Fraction
@@ -36,20 +38,25 @@ class Band:
     feedback: str
     codes: tuple[str, ...] = ()
 
+    @cached_property
+    def ends(self) -> tuple[Fraction, Fraction]:
+        return self.centre - self.tolerance, self.centre + self.tolerance
+
     def __contains__(self, answer: Number) -> bool:
-        return bool(self.centre - self.tolerance <= answer <= self.centre + self.tolerance)
+        return bool(self.ends[0] <= answer <= self.ends[1])
 
 
 def bands(variant: Variant, question: Key) -> list[Band]:
     """Return the answers that are recognised, with the best first."""
     right = right_bands(variant, question)
-    places, taken = variant.paper.places_of(question), {band.centre for band in right}
+    places = variant.paper.places_of(question)
     mistakes: dict[Fraction, list[Cause]] = {}
     found = [*too_few_places(variant, question), *routes(variant, question, rounding=True)]
     if question.name in _SIGNED:
         found.append(Route("sign", CODES["sign"], -variant.answers[question]))
     for route in found:
-        if (centre := rounded(route.value, places)) not in taken:
+        centre = rounded(route.value, places)
+        if not any(centre in band for band in right):
             mistakes.setdefault(centre, []).append(Cause(route.code, route.text))
     wrong = (
         Band(centre, right[0].tolerance, *diagnosis(variant.paper, causes))
@@ -65,9 +72,18 @@ def right_bands(variant: Variant, question: Key) -> list[Band]:
     feedback = {nearest: "Right."}
     if isinstance(exact, Fraction) and abs(exact - nearest) == tolerance:
         feedback[2 * exact - nearest] = "Right."  # A tie may be rounded either way.
-    for how, value in _honest_values(variant, question):
-        feedback.setdefault(rounded(value, places), f"Right, {how}.")
-    return [Band(centre, tolerance, FULL, text) for centre, text in feedback.items()]
+    used: set[Key] = set()
+    for how, worked in _honest_values(variant, question):
+        feedback.setdefault(rounded(worked.value, places), f"Right, {how}.")
+        used |= worked.used - {_T_CRITICAL}
+    found = [Band(centre, tolerance, FULL, text) for centre, text in feedback.items()]
+    # Carrying more places than the answers have must never cost the mark.
+    if used and (room := drift(variant, question, used)):
+        low, high = (rounded(exact + move, places) for move in (-room, room))
+        if low < high:
+            text = "Right, with some rounding on the way."
+            found.append(Band((low + high) / 2, (high - low) / 2 + tolerance, FULL, text))
+    return found
 
 
 def routes(variant: Variant, question: Key, *, rounding: bool) -> Iterator[Route]:
@@ -83,7 +99,7 @@ def diagnosis(paper: Paper, causes: Sequence[Cause]) -> tuple[int, str, tuple[st
     return credit, f"Consistent with this mistake: {'; or '.join(texts)}.", codes
 
 
-def _honest_values(variant: Variant, question: Key) -> Iterator[tuple[str, Number]]:
+def _honest_values(variant: Variant, question: Key) -> Iterator[tuple[str, Worked]]:
     """Yield the answer as worked from a printed t table, from earlier rounded answers, or both."""
     paper, values = variant.paper, variant.values
     before = paper.working_order[: paper.working_order.index(question)]
@@ -94,7 +110,7 @@ def _honest_values(variant: Variant, question: Key) -> Iterator[tuple[str, Numbe
     ways = [("with t from a table", table) for table in tables]
     ways += [("from your other answers as rounded", earlier | table) for table in ({}, *tables)]
     for how, given in ways:
-        yield from ((how, worked.value) for worked in carried(variant, question, given))
+        yield from ((how, worked) for worked in carried(variant, question, given))
 
 
 def too_few_places(variant: Variant, question: Key) -> Iterator[Route]:

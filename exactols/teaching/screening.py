@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from math import ceil, floor
 from typing import NamedTuple
 
-from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.numbers import Number, Undefined, lazy
+from exactols.arithmetic.rounding import round_places
 from exactols.claims.keys import Key
 from exactols.errors import ExactOLSError, OptionError
 from exactols.teaching import marking
@@ -97,6 +99,11 @@ def _outcomes(variant: Variant) -> Iterator[tuple[Mistake, Number, bool]]:
     """Yield each mistaken method, its value, and whether that would be marked right."""
     for question in variant.answers:
         places = variant.paper.places_of(question)
-        right = [band.centre for band in marking.right_bands(variant, question)]
+        # In whole units of the last place, which are far quicker to compare than fractions.
+        right = [
+            range(ceil(band.ends[0] * 10**places), floor(band.ends[1] * 10**places) + 1)
+            for band in marking.right_bands(variant, question)
+        ]
         for route in marking.routes(variant, question, rounding=False):
-            yield Mistake(question, route.text), route.value, rounded(route.value, places) in right
+            written = round_places(lazy(route.value), places)
+            yield Mistake(question, route.text), route.value, any(written in own for own in right)

@@ -187,6 +187,13 @@ def test_working_from_ones_own_rounded_answers_is_right():
     assert outcomes(finer | {"t[x]": "3.933"})[2] != "right"
 
 
+def test_carrying_more_places_never_costs_the_mark():
+    # se = √(1/300) = 0.057735 and t = 2/se = 34.6410; from se = 0.0577, t is 34.6620.
+    exam = exam_of(["se[x]", "t[x]"], (("0", "0"), ("2.1", "1"), ("4", "2")))
+    for t, credit in [("34.641", 1), ("34.662", 1), ("34.638", 1), ("34.700", 0)]:
+        assert marks_for({"se[x]": "0.058", "t[x]": t}, exam)["t[x]"].credit == credit
+
+
 def test_zeros_do_not_follow_through():
     assert set(outcomes({"sse": "0", "r_squared": "1", "sigma": "0", "se[x]": "0"})) == {"wrong"}
 

@@ -156,10 +156,9 @@ def _item(variant: Variant, question: Key, found: list[Band]) -> Element:
 
 
 def _accepted(band: Band, scale: int) -> Element:
-    ends = {"vargte": band.centre - band.tolerance, "varlte": band.centre + band.tolerance}
     tests = (
         element(tag, str(decimal_text(end * scale)), respident=_RESPONSE)
-        for tag, end in ends.items()
+        for tag, end in zip(("vargte", "varlte"), band.ends, strict=True)
     )
     score = element("setvar", "100", action="Set", varname="SCORE")
     return element("respcondition", element("conditionvar", *tests), score, **{"continue": "No"})
