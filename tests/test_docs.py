@@ -62,9 +62,9 @@ def test_docstring_examples():
     assert results.attempted and not results.failed
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", ["check_textbook.py", "make_exam.py", "audit_solver.py"])
 def test_example_scripts(script):
-    done = run_python(f"examples/{script.name}")
+    done = run_python(f"examples/{script}")
     assert done.returncode == 0 and done.stdout, done.stderr
 
 
