@@ -16,6 +16,8 @@ from exactols.claims.following import Follower, Worked
 from exactols.claims.keys import Key
 from exactols.claims.relations import Altered, routes_to, steps
 from exactols.claims.vocabulary import Value
+from exactols.regression.results import Results
+from exactols.words import counted
 
 ROUNDED_EARLY = {
     ("t_critical",): "the t quantile",
@@ -37,12 +39,20 @@ PLACES = (2, 3, 4, 1)
 _WORKING_LENGTH = 60
 
 
+def _roundings(fit: Results) -> dict[tuple[Key, int], Fraction | None]:
+    """Every question of a quiz rounds the same few figures, so they are kept with the fit."""
+    return {}
+
+
 def rounded_early(case: Case, names: tuple[str, ...], places: int) -> Mistake:
     def change(key: Key) -> Value | None:
         if key.name not in names or not is_finite_number(value := case.values(key)):
             return None
-        rounded = Fraction(round_places(lazy(value), places), 10**places)
-        return rounded if rounded and compare(value, rounded) != 0 else None
+        known = case.values.fits[key.model].once(_roundings)
+        if (key, places) not in known:
+            rounded = Fraction(round_places(lazy(value), places), 10**places)
+            known[key, places] = rounded if rounded and compare(value, rounded) != 0 else None
+        return known[key, places]
 
     values = Altered(case.values, case.values.outlines, change)
 
@@ -54,10 +64,8 @@ def rounded_early(case: Case, names: tuple[str, ...], places: int) -> Mistake:
             if is_scalar and {*names} <= {step.name for step in inputs} and values.reaches(route):
                 yield Outcome(route.value(values))
 
-    text = (
-        f"it was worked from {ROUNDED_EARLY[names]} rounded to {places} place{'s' * (places > 1)}"
-    )
-    return Mistake("rounded-intermediate", text, gives)
+    text = f"it was worked from {ROUNDED_EARLY[names]} rounded to {counted(places, 'place')}"
+    return Mistake("rounded-intermediate", text, gives, is_guess=True)
 
 
 def from_rounded_figures(case: Case) -> Iterator[Mistake]:

@@ -114,10 +114,11 @@ def _group(alternatives: Sequence[Element], ident: str, title: str) -> Element:
 
 
 def items(variant: Variant, scheme: Mapping[Key, list[Band]]) -> list[Element]:
-    return [_item(variant, question, found) for question, found in scheme.items()]
+    setting = _html(sheets.setting(variant))
+    return [_item(variant, setting, question, found) for question, found in scheme.items()]
 
 
-def _item(variant: Variant, question: Key, found: list[Band]) -> Element:
+def _item(variant: Variant, setting: str, question: Key, found: list[Band]) -> Element:
     paper = variant.paper
     scale = 10 ** max(0, paper.places_of(question) - _MOST_PLACES)
     rule = sheets.rounding_rule(paper)
@@ -136,9 +137,7 @@ def _item(variant: Variant, question: Key, found: list[Band]) -> Element:
         element("itemmetadata", element("qtimetadata", *metadata)),
         element(
             "presentation",
-            _material(
-                sheets.setting(variant), paragraph(sheets.prompt(variant, question), " ", rule)
-            ),
+            _material(setting + _html(paragraph(sheets.prompt(variant, question), " ", rule))),
             element("response_str", blank, ident=_RESPONSE, rcardinality="Single"),
         ),
         element(
@@ -149,7 +148,7 @@ def _item(variant: Variant, question: Key, found: list[Band]) -> Element:
         ),
         element(
             "itemfeedback",
-            element("flow_mat", _material(_comment(variant, question, found))),
+            element("flow_mat", _material(_html(_comment(variant, question, found)))),
             ident="general_incorrect_fb",
         ),
     )
@@ -181,8 +180,8 @@ def _comment(variant: Variant, question: Key, found: list[Band]) -> BlocksLike:
     )
 
 
-def _material(*blocks: BlocksLike) -> Element:
-    return element("material", element("mattext", _html(*blocks), texttype="text/html"))
+def _material(markup: str) -> Element:
+    return element("material", element("mattext", markup, texttype="text/html"))
 
 
 def _html(*blocks: BlocksLike) -> str:
