@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -125,18 +126,25 @@ def planted(rng, trials):
     return found, tried
 
 
-def invented(rng, trials, low, high, *, alone):
-    """Count the causes given to one figure that is out by a random share from `low` to `high`."""
-    given = tried = 0
+def out_by(low, high, rng, value):
+    return value * (1 + rng.choice([-1, 1]) * np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def random_digits(rng, value):
+    return np.sign(value) * rng.uniform(1, 10) * 10 ** np.floor(np.log10(abs(value)))
+
+
+def invented(rng, trials, spoil, *, alone):
+    """Count the first causes given to one figure that `spoil` makes wrong at random."""
+    given, tried = Counter(), 0
     for _ in range(trials):
         data, digits = sample(rng).round(1), int(rng.integers(4, 7))
         table = figures(data)
         key = str(rng.choice(list(table)))
-        error = rng.choice([-1, 1]) * np.exp(rng.uniform(np.log(low), np.log(high)))
-        table = ({} if alone else table) | {key: table[key] * (1 + error)}
+        table = ({} if alone else table) | {key: spoil(rng, table[key])}
         claim = exactols.check(claims(data, table, digits))[key]
         tried += claim.verdict == "wrong"
-        given += bool(claim.causes)
+        given.update(cause.code for cause in claim.causes[:1])
     return given, tried
 
 
@@ -174,11 +182,17 @@ def main(seed=2027, trials=540):
     for name in tried:
         print(f"{name:28}{found[name]:4} of {tried[name]}")
     print(f"True cause first: {found.total()} of {tried.total()}", flush=True)
-    for low, high in (0.01, 0.5), (0.0001, 0.01):
+    for name, spoil in {
+        "Out by 1% to 50%": partial(out_by, 0.01, 0.5),
+        "Out by 0.01% to 1%": partial(out_by, 0.0001, 0.01),
+        "Random digits": random_digits,
+    }.items():
         for alone in True, False:
-            given, wrong = invented(rng, trials // 2, low, high, alone=alone)
+            given, wrong = invented(rng, trials // 2, spoil, alone=alone)
             place = "alone" if alone else "in a right table"
-            print(f"Out by {low:.2%} to {high:.0%}, {place}: {given} of {wrong} get a cause")
+            print(
+                f"{name}, {place}: {given.total()} of {wrong} get a cause", dict(given), flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -15,12 +15,13 @@ from exactols.claims.findings import Finding
 from exactols.claims.keys import MAIN, Key, Outline
 from exactols.claims.relations import UNWRITTEN, definition, routes_to
 from exactols.design.formula import expand
-from exactols.design.nodes import Subscript, quote, walk
+from exactols.design.nodes import Subscript, walk
 from exactols.design.syntax import parse_expression, parse_sides
 from exactols.errors import DataError
 from exactols.regression.moments import INTERCEPT
 from exactols.regression.options import CovarianceKind, parse_level
 from exactols.regression.quantities import QUANTITIES, Shape
+from exactols.words import quote
 
 Range = tuple[Fraction, Fraction]
 

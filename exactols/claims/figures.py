@@ -23,10 +23,11 @@ from exactols.arithmetic.numbers import INFINITY, Number, Undefined, lazy, numbe
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.text import integer_text, parse_number, to_fmpq
 from exactols.design.evaluation import Evaluator, check_powers
-from exactols.design.nodes import Name, Subscript, quote, walk
+from exactols.design.nodes import Name, Subscript, walk
 from exactols.design.syntax import checked_text, parse_expression
 from exactols.errors import DataError, FormulaError, UnavailableError, UndecidedError
 from exactols.tables.options import OTHER_MARK
+from exactols.words import quote
 
 
 class Verdict(StrEnum):
@@ -69,6 +70,8 @@ _WORDS: dict[str, Number] = {
     **dict.fromkeys(["inf", "+inf", "infinity"], INFINITY),
     **dict.fromkeys(["-inf", "-infinity"], -INFINITY),
 }
+_UNKNOWN = ("undecided", "the summary figures", "it has no closed form")
+"""How the reason starts when a value may well exist, but cannot be had."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +110,13 @@ class Figure:
             self, value=self.value * ratio, step=self.step and self.step * ratio, scale=scale
         )
 
+    def unpadded(self) -> "Figure":
+        """Return the figure with the zeros that end a whole number taken as padding."""
+        if self.step != self.scale or self.is_scientific or not self.value:
+            return self
+        digits = integer_text(int(abs(self.value) / self.scale))
+        return replace(self, step=self.scale * 10 ** (len(digits) - len(digits.rstrip("0"))))
+
     def verdict(self, value: Number) -> Verdict:
         if isinstance(value, Undefined) or isinstance(self.value, Undefined):
             return self._verdict_on_undefined(value)
@@ -136,7 +146,7 @@ class Figure:
     def _verdict_on_undefined(self, value: Number) -> Verdict:
         if not isinstance(value, Undefined):
             return Verdict.WRONG
-        if value.reason.startswith("undecided"):
+        if value.reason.startswith(_UNKNOWN):
             return Verdict.UNDECIDED
         is_claimed = isinstance(self.value, Undefined) and value.reason.startswith(
             self.value.reason

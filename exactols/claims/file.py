@@ -13,10 +13,10 @@ from exactols import limits
 from exactols.arithmetic.text import integer_text
 from exactols.claims.keys import MAIN
 from exactols.claims.vocabulary import WORDS
-from exactols.design.nodes import quote
-from exactols.errors import DataError, LimitError, did_you_mean
+from exactols.errors import DataError, ExactOLSError, LimitError, did_you_mean
 from exactols.files import read_text
 from exactols.tables.options import ReadOptions
+from exactols.words import quote
 
 FORMAT = 1
 
@@ -54,6 +54,9 @@ class Statement:
     rounds_twice: bool = False
     """Whether the program that printed the figure rounds to one more place first, as R does."""
 
+    digits: int | None = None
+    """The significant digits that the program keeps, if it pads a whole number with zeros."""
+
 
 @dataclass(frozen=True)
 class Model:
@@ -64,7 +67,8 @@ class Model:
 
 def parse_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text, parse_float=str)  # As text, 0.970 keeps its last zero.
+        # As text, 0.970 keeps its last zero.
+        return tomllib.loads(text, parse_float=lambda figure: figure.replace("_", ""))
     except (ValueError, RecursionError) as error:
         raise DataError(
             f"This is not valid TOML: {error}. A key with brackets, and a figure that is not a "
@@ -76,9 +80,13 @@ def read_file(path: Path) -> str:
     return read_text(path, max_bytes=limits.CLAIMS_BYTES)
 
 
-def holds_claims(document: Mapping[str, Any]) -> bool:
+def holds_claims(path: Path) -> bool:
     """Tell a claims file, even a faulty one, from the other TOML files in a folder."""
-    return bool(document.keys() & {"printed", "exact", "models", "output", "data"})
+    try:
+        keys = parse_toml(read_file(path)).keys()
+    except ExactOLSError:
+        return True  # So that its fault is reported.
+    return bool(keys & {"printed", "exact", "models", "output", "data", "formula"})
 
 
 def read_models(document: Mapping[str, Any]) -> list[Model]:

@@ -9,6 +9,7 @@ from exactols.arithmetic.numbers import Number
 from exactols.arithmetic.vectors import position_of
 from exactols.claims.causes import Cause
 from exactols.claims.figures import Verdict
+from exactols.words import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,8 @@ class Findings:
     """True if every claim passes. Print it for the report."""
 
     files: list[FileFindings]
+    errors: list[str]
+    """Why each file that could not be used was refused."""
 
     @property
     def claims(self) -> list[Finding]:
@@ -73,7 +76,7 @@ class Findings:
 
     @property
     def ok(self) -> bool:
-        return not any(file.failures for file in self.files)
+        return not self.errors and not any(file.failures for file in self.files)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -94,6 +97,7 @@ class Findings:
             "unchecked": [
                 {"file": file.name, "text": text} for file in self.files for text in file.unchecked
             ],
+            "errors": self.errors,
         }
 
     def report(self, format: str = "text") -> str:
@@ -108,7 +112,8 @@ class Findings:
 
     def __repr__(self) -> str:
         failures = sum(len(file.failures) for file in self.files)
-        return f"<Findings: {failures} of {len(self.claims)} claims fail>"
+        unusable = f", {counted(len(self.errors), 'unusable file')}" if self.errors else ""
+        return f"<Findings: {failures} of {len(self.claims)} claims fail{unusable}>"
 
     def _repr_html_(self) -> str:
         from exactols.claims.report import report

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
@@ -19,9 +20,10 @@ from exactols.claims.keys import Key, Values, split_model
 from exactols.claims.polynomials import equation_figures, minimum_figures
 from exactols.claims.units import in_own_unit
 from exactols.claims.vocabulary import WORDS, Value
-from exactols.design.nodes import Chain, Node, is_comparison, quote
+from exactols.design.nodes import Chain, Node, is_comparison
 from exactols.design.syntax import parse_expression
 from exactols.errors import DataError, FormulaError, UnknownNameError
+from exactols.words import quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class Judge:
             raise UnknownNameError(f"There is no model {quote(rest.rpartition('.')[0])}.")
         fit = self.values.fits[model]
         if name == "equation":
-            for term, text in equation_figures(statement.printed, fit.terms).items():
+            for term, text in equation_figures(statement.printed, fit).items():
                 part = replace(statement, id=f"{statement.id}[{term}]")
                 yield self._figure(part, Expression.of(Key("coef", (term,), model)), text)
             return
@@ -102,6 +104,8 @@ class Judge:
             figure = Figure(text, other.value(self.values), relation=relation)
         if statement.is_exact:
             figure = replace(figure, step=None)
+        elif statement.digits and figure.step == 1 and figure.digits > statement.digits:
+            figure = replace(figure, step=Fraction(10) ** (figure.digits - statement.digits))
         figure, right_unit = in_own_unit(figure, target, self.values)
         value = target.value(self.values)
         verdict = figure.verdict(value)
@@ -110,7 +114,8 @@ class Judge:
             verdict = Verdict.HOLDS if is_as_program else verdict
         entry = Entry(target, figure, value, verdict is Verdict.WRONG)
         if right_unit is None:
-            return Judged(Finding(statement.id, text, value, verdict, figure.restate(value)), entry)
+            correct, causes = figure.restate(value), _padding(entry)
+            return Judged(Finding(statement.id, text, value, verdict, correct, causes), entry)
         cause = Cause("unit", "the number is right, and the unit is not", f"it has {right_unit}")
         correct = replace(figure, unit=right_unit.removeprefix("the unit ")).restate(value)
         return Judged(
@@ -122,7 +127,9 @@ class Judge:
         """Read what is no figure as an expression in letters or in other quantities."""
         relation, rest = split_relation(text)
         try:
-            other = self._expression(parse_expression(rest))
+            if is_comparison(node := parse_expression(rest)):  # Such as "p < 0.05".
+                raise refusal
+            other = self._expression(node)
         except (FormulaError, UnknownNameError):
             raise refusal from None
         return relation or "=", other
@@ -131,6 +138,16 @@ class Judge:
         sides = [self._expression(side).value(self.values) for side in node.operands]
         pairs = [(sign, *pair) for sign, pair in zip(node.operators, pairwise(sides), strict=True)]
         return Judged(_compared(statement.id, pairs, is_claimed=is_claimed))
+
+
+def _padding(entry: Entry) -> list[Cause]:
+    """1500 may or may not mean "to the nearest hundred". It fails, with a way to say so."""
+    figure = entry.figure.unpadded()
+    if not (entry.is_wrong and figure.agrees(entry.right)):
+        return []
+    written = replace(figure, is_scientific=True).restate(figure.value)
+    text = "it is right only if its last zeros are not significant"
+    return [Cause("trailing-zeros", text, f"to claim that, write {written}")]
 
 
 def _is_matrix_row(target: Expression) -> bool:

@@ -18,12 +18,13 @@ from exactols.claims.vocabulary import (
     depends_on_level,
 )
 from exactols.design.hypotheses import find_term
-from exactols.design.nodes import Name, Subscript, quote
+from exactols.design.nodes import Name, Subscript
 from exactols.errors import FormulaError, UnknownNameError, did_you_mean
 from exactols.regression.moments import INTERCEPT
 from exactols.regression.options import CovarianceKind, parse_level
 from exactols.regression.results import Results
 from exactols.regression.undefined import or_undefined
+from exactols.words import quote
 
 MAIN = ""
 """The name of the model at the top of a claims file."""

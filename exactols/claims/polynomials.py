@@ -8,16 +8,18 @@ from exactols.arithmetic.numbers import number
 from exactols.claims.figures import split_relation
 from exactols.design.hypotheses import find_term
 from exactols.design.letters import in_letters
-from exactols.design.nodes import Name, quote, walk
+from exactols.design.nodes import Name, walk
 from exactols.design.syntax import parse_expression
 from exactols.errors import DataError
 from exactols.regression.moments import INTERCEPT
 from exactols.regression.results import Results
+from exactols.words import quote
 
 _NUMBER = r"[0-9.][0-9.,]*(?:[eE][-+]?[0-9]+)?"
 _COEFFICIENT = re.compile(
     rf"(\(-?{_NUMBER}(?: ?/ ?{_NUMBER})?\)|{_NUMBER}(?:/{_NUMBER})?)? ?[*·×]? ?(.*)"
 )
+_LOGARITHM = re.compile(r"^(?:ln|log[0-9]*)\((.*)\)$")
 _EXPONENT_START = re.compile(r"(?<![\w.])[0-9.]+[eE]$")
 
 
@@ -43,8 +45,20 @@ def _right_side(text: str) -> str:
     return re.sub(r"^[^=≈~]*?(?<![<>!=])[=≈](?!=)", "", text, count=1)
 
 
-def equation_figures(text: str, terms: list[str]) -> dict[str, str]:
+def _check_response(text: str, fit: Results) -> None:
+    """Books name the response as they like, but not after a predictor, nor a log more or less."""
+    left = text.removesuffix(_right_side(text)).rstrip("=≈").strip()
+    pairs = (left, fit.response), (fit.response, left)
+    if left in fit.terms or any(_LOGARITHM.sub(r"\1", a) == b != a for a, b in pairs):
+        raise DataError(
+            f"The equation is for {quote(left)}, and the model is for {quote(fit.response)}."
+        )
+
+
+def equation_figures(text: str, fit: Results) -> dict[str, str]:
     """Return each term's figure in "ŷ = 1 + (6/5)x + 0.286 z". A term left out is claimed as 0."""
+    _check_response(text, fit)
+    terms = fit.terms
     figures: dict[str, str] = {}
     for figure, factor in _addends(_right_side(text)):
         written = factor or INTERCEPT

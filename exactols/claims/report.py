@@ -24,6 +24,7 @@ from exactols.reports.document import (
     table,
     warning,
 )
+from exactols.words import counted
 
 _SHOWN_PASSES = 60
 _PASSING = {"exact": "exact", "rounded": "right to the digits shown", "holds": "true as stated"}
@@ -33,16 +34,22 @@ def report(findings: Findings, *, every_claim: bool = False) -> Document:
     """Claims that pass are listed for one short file, or on request; else they are counted."""
     files = sorted(findings.files, key=lambda file: not file.failures)
     lists_passes = every_claim or (len(files) == 1 and len(findings.claims) <= _SHOWN_PASSES)
-    failing = sum(bool(file.failures) for file in files)
-    total = (
-        bad(f"{failing} of {len(files)} files fail.")
-        if failing
-        else good(f"All {len(files)} files pass.")
-    )
     return document(
+        (heading("Files that cannot be used"), bullets(map(message, findings.errors)))
+        if findings.errors
+        else None,
         (_of_file(file, lists_passes=lists_passes) for file in files),
-        paragraph(total) if len(files) > 1 else None,
+        paragraph(_total(findings)) if len(files) > 1 or findings.errors else None,
     )
+
+
+def _total(findings: Findings) -> Span:
+    count = len(findings.files) + len(findings.errors)
+    if findings.ok:
+        return good(f"All {count} files pass.")
+    failing = sum(bool(file.failures) for file in findings.files)
+    unusable = f", and {len(findings.errors)} cannot be used" if findings.errors else ""
+    return bad(f"{failing} of {count} files {'fails' if failing == 1 else 'fail'}{unusable}.")
 
 
 def _of_file(file: FileFindings, *, lists_passes: bool) -> Iterator[BlocksLike]:
@@ -63,10 +70,6 @@ def _of_file(file: FileFindings, *, lists_passes: bool) -> Iterator[BlocksLike]:
         yield heading("Not checked", level=2), bullets(map(message, file.unchecked))
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _summary(failures: list[Finding], passes: list[Finding]) -> ContentLike:
     counts = Counter(str(claim.verdict) for claim in passes)
     kinds = ", ".join(
@@ -74,12 +77,15 @@ def _summary(failures: list[Finding], passes: list[Finding]) -> ContentLike:
     )
     if not failures:
         return good("Every claim passes"), f": {kinds}."
-    claims, verb = _count(len(failures) + len(passes), "claim"), "fail" if failures[1:] else "fails"
+    claims, verb = (
+        counted(len(failures) + len(passes), "claim"),
+        "fail" if failures[1:] else "fails",
+    )
     return bad(f"{len(failures):,} of {claims} {verb}."), f" The others: {kinds}." * bool(passes)
 
 
 def _summary_alone(failures: list[Finding], passes: list[Finding]) -> ContentLike:
-    tests = _count(len(failures) + len(passes), "test")
+    tests = counted(len(failures) + len(passes), "test")
     if failures:
         return bad("The table is inconsistent with itself"), f" in {len(failures):,} of {tests}."
     return good(

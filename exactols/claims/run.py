@@ -1,7 +1,7 @@
 """`check`: claims files in, findings out."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,20 +17,24 @@ from exactols.claims.findings import FileFindings, Finding, Findings
 from exactols.claims.judging import Judge, Judged
 from exactols.claims.keys import Values
 from exactols.claims.pasted.programs import is_output, read_output
-from exactols.design.nodes import quote
 from exactols.errors import DataError, ExactOLSError, LimitError, OptionError
 from exactols.files import PathLike
 from exactols.model import Fit, Moments, fit
+from exactols.words import quote
+
+_Claims = PathLike | Mapping[str, Any]
 
 _NOT_OF_THE_FIT = {"data", "formula", "convert", "rounded", "output", "source"}
 
 
-def check(*claims: PathLike | Mapping[str, Any], data: Any = None, **model: Any) -> Findings:
+def check(*claims: _Claims, data: Any = None, **model: Any) -> Findings:
     """Check printed figures against exact ones, and find out why any differ.
 
     >>> data = {"x": [-1, 0, 1], "y": [-0.8, 0.1, 1.6]}
     >>> check({"formula": "y ~ x", "printed": {"sse": "0.60"}}, data=data)["sse"].correct
     '0.06'
+
+    Among several files, one that cannot be used is listed in `errors`, and the rest are checked.
 
     Args:
         claims: Claims files, folders of them, or files of a program's output. The text of either
@@ -38,13 +42,17 @@ def check(*claims: PathLike | Mapping[str, Any], data: Any = None, **model: Any)
         data: The data, for claims that name none: anything that `fit` takes.
         model: `formula` and the options of `fit`, for claims that do not set them.
     """
-    files = []
-    for name, folder, document in (found for each in claims for found in _documents(each)):
-        with _about(name):
-            files.append(_check_file(name, folder, read_models({**model, **document}), data))
-    if not files:
+    if not (sources := [source for each in claims for source in _expanded(each)]):
         raise DataError("There is no claims file to check.")
-    return Findings(files)
+    files, errors = [], []
+    for source in sources:
+        try:
+            files.append(_check_one(source, data, model))
+        except ExactOLSError as error:
+            if len(sources) == 1:
+                raise
+            errors.append(str(error))
+    return Findings(files, errors)
 
 
 @contextmanager
@@ -55,27 +63,32 @@ def _about(subject: str) -> Iterator[None]:
         raise type(error)(f"{subject}: {error}") from None
 
 
-def _documents(
-    claims: PathLike | Mapping[str, Any],
-) -> Iterator[tuple[str, Path, Mapping[str, Any]]]:
-    if isinstance(claims, Mapping):
-        yield "the claims", Path(), claims
-    elif not isinstance(claims, str | os.PathLike):
+def _expanded(claims: _Claims) -> Sequence[_Claims]:
+    """Return the claims files of a folder, or anything else as it is."""
+    if not isinstance(claims, Mapping | str | os.PathLike):
         raise OptionError(f"Claims must be a path, text or a mapping, not {type(claims).__name__}.")
+    if isinstance(claims, Mapping) or not os.path.isdir(claims):  # noqa: PTH112  It never raises.
+        return [claims]
+    if not (paths := [path for path in sorted(Path(claims).rglob("*.toml")) if holds_claims(path)]):
+        raise DataError(f"There is no claims file in {claims}.")
+    return paths
+
+
+def _check_one(claims: _Claims, data: Any, model: Mapping[str, Any]) -> FileFindings:
+    name, folder = "the claims", Path()
+    if isinstance(claims, Mapping):
+        document = claims
     elif isinstance(claims, str) and "\n" in claims:
         if len(claims) > limits.CLAIMS_BYTES:
             raise LimitError(f"Claims are limited to {limits.CLAIMS_BYTES:,} characters.")
-        yield "the claims", Path(), _document(claims)
-    elif os.path.isdir(claims):  # noqa: PTH112  Unlike Path.is_dir, it never raises.
-        found = [each for path in sorted(Path(claims).rglob("*.toml")) for each in _documents(path)]
-        if not (files := [each for each in found if holds_claims(each[2])]):
-            raise DataError(f"There is no claims file in {claims}.")
-        yield from files
+        document = _document(claims)
     else:
         text = read_file(path := Path(claims))
-        with _about(str(path)):
+        name, folder = str(path), path.parent
+        with _about(name):
             document = parse_toml(text) if path.suffix.lower() == ".toml" else _document(text)
-        yield str(path), path.parent, document
+    with _about(name):
+        return _check_file(name, folder, read_models({**model, **document}), data)
 
 
 def _document(text: str) -> Mapping[str, Any]:
@@ -93,6 +106,7 @@ def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> File
     fits: dict[str, Fit] = {}
     alone: list[Finding] = []
     unchecked: list[str] = []
+    notes: list[str] = []
     with_data = []
     for model in models:
         output = model.settings.get("output")
@@ -104,7 +118,13 @@ def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> File
         settings = {**(listing.settings if listing else {}), **model.settings}
         own_data = _data(settings["data"], folder) if "data" in settings else data
         if own_data is not None and (model.name or "formula" in settings or len(models) == 1):
-            fits[model.name] = _fit(settings, own_data)
+            fitted = _fit(settings, own_data)
+            if listing and (formula := listing.with_own_references(fitted)) != fitted.formula:
+                fitted = _fit({**settings, "formula": formula}, own_data)
+            if listing and listing.is_weighted and not fitted.design.weights:
+                raise DataError("The output is of a weighted fit. Give its `weights`.")
+            fits[model.name] = fitted
+            notes += _notes(fitted, own_data)
         pasted = listing.statements(fits.get(model.name)) if listing else ()
         model = Model(model.name, settings, [*pasted, *model.statements])
         unchecked += listing.unread if listing else []
@@ -116,8 +136,7 @@ def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> File
             with_data.append(model)
             continue
         if listing:
-            rank = sum(row["coef"] != "NA" for row in listing.rows.values())
-            settings |= {"centered": listing.centered, "rank": rank}
+            settings |= {"centered": listing.centered, "rank": listing.rank}
         findings, untested = check_alone(model.statements, settings, _decimal(model))
         alone += (replace(each, id=_id(model, each.id)) for each in findings)
         unchecked += (
@@ -126,8 +145,14 @@ def _check_file(name: str, folder: Path, models: list[Model], data: Any) -> File
     claims = [*_check_models(with_data, fits), *alone]
     if not claims:
         raise DataError("These figures allow no test. Give more of them, or the `data`.")
-    notes = dict.fromkeys(note for each in fits.values() for note in each.notes)
-    return FileFindings(name, claims, unchecked, list(notes), models[0].settings.get("source", ""))
+    source = models[0].settings.get("source", "")
+    return FileFindings(name, claims, unchecked, list(dict.fromkeys(notes)), source)
+
+
+def _notes(fitted: Fit, data: Any) -> list[str]:
+    """Whoever pasted a table can see what separates its fields."""
+    is_pasted = isinstance(data, str) and "\n" in data
+    return [note for note in fitted.notes if not (is_pasted and "--delimiter" in note)]
 
 
 def _has_data(models: list[Model]) -> bool:

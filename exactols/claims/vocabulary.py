@@ -18,7 +18,7 @@ from exactols.arithmetic.numbers import Number, lazy
 from exactols.arithmetic.vectors import Matrix, Vector, position_of
 from exactols.design.evaluation import rational
 from exactols.design.hypotheses import restrictions
-from exactols.design.nodes import Chain, Label, Name, quote
+from exactols.design.nodes import Chain, Label, Name
 from exactols.design.syntax import parse_list
 from exactols.errors import FormulaError, UnavailableError, UndefinedError, UnknownNameError
 from exactols.regression.estimates import NOT_IDENTIFIED, Estimates
@@ -28,6 +28,7 @@ from exactols.regression.results import Results
 from exactols.regression.undefined import nonzero
 from exactols.tables.opening import open_source
 from exactols.tables.table import Numbers
+from exactols.words import quote
 
 Value: TypeAlias = Number
 """A number, or a whole `Vector` or `Matrix`."""

@@ -6,6 +6,7 @@ import click
 
 from exactols.claims.report import report
 from exactols.claims.run import check
+from exactols.cli import UNUSABLE_INPUT
 from exactols.cli.options import (
     NEGATIVE_VERDICT,
     digits_option,
@@ -52,5 +53,9 @@ def command(
         print_json(findings.to_json(digits))
     else:
         print_document(report(findings, every_claim=every_claim), format)
+    for error in findings.errors:
+        note(f"Error: {error}")
+    if findings.errors:
+        raise SystemExit(UNUSABLE_INPUT)
     if not findings:
         raise SystemExit(NEGATIVE_VERDICT)

@@ -299,3 +299,73 @@ def test_held_out_data_and_clusters():
     assert check('"se_cluster_g[Intercept]" = "= 1"', top)
     (claim,) = check('"se_cluster_g[Intercept]" = 0.70711', top).claims
     assert "no small-sample factor" in claim.causes[0].text
+
+
+def codes(printed, top=LINE):
+    return [[cause.code for cause in claim.causes] for claim in check(printed, top).claims]
+
+
+def test_early_rounding_is_not_guessed_from_one_near_miss():
+    # 47/6 − 1.214 × 29/6 = 1.96567, two last digits from 1.968.
+    assert codes('"coef[Intercept]" = 1.966') == [[]]
+    assert codes('"coef[Intercept]" = 1.96567') == [["rounded-intermediate"]]
+    assert codes('"coef[Intercept]" = 1.966\n"coef[x]" = 1.214')[0] == ["rounded-intermediate"]
+
+
+def test_a_near_miss_gets_no_cause_that_the_other_figures_contradict():
+    # s = 2.11334, and 2.11/√(281/6) = 0.308322; but then the intercept's error would be 1.7211.
+    slope = '"se[x]" = 0.308322'
+    assert codes(slope) == [["rounded-intermediate"]]
+    assert codes(f'{slope}\n"se[Intercept]" = 1.72400') == [[], []]
+
+
+@pytest.mark.parametrize("printed", ['"<.01"', "0.000"])
+def test_a_bound_is_not_put_down_to_every_mistake_that_passes_it(printed):
+    assert set(codes(f'"p[x]" = {printed}')[0]) == {"distribution"}
+
+
+def test_sse_over_n_with_the_right_degrees_of_freedom():
+    (cause,) = check("mse = 2.97746\ndf_resid = 4")["mse"].causes  # 5020/281/6
+    assert cause.text == "SSE was divided by n, not n − rank"
+    assert codes("mse = 6.0000") == [[]]
+
+
+def test_zeros_that_end_a_whole_number_count():
+    top = 'formula = "y ~ 1"\ndata = {y = [1510, 1526]}'
+    (claim,) = check("coef = 1500", top).claims
+    assert claim.verdict == "wrong" and "1.5e+03" in str(claim.causes[0])
+    assert check("coef = 1.5e+03", top) and check("coef = 1_518.000_0", top)
+    assert codes("coef = 1600", top) == [[]]
+
+
+@pytest.mark.parametrize("printed", ["sse = 17.86", 'sse = "undefined"'])
+def test_what_summary_figures_do_not_give_is_undecided(printed):
+    top = 'formula = "y ~ x"\ndata = {n = 6, means = {x = 1, y = 2}, Sxx = 2, Sxy = 3}'
+    assert check(printed, top)["sse"].verdict == "undecided"
+
+
+@pytest.mark.parametrize("left", ["x", "log(y)", "ln(y)"])
+def test_an_equation_for_something_else_is_refused(left):
+    with pytest.raises(exactols.DataError, match="the model is for `y`"):
+        check(f'equation = "{left} = 1.97 + 1.21x"')
+
+
+def test_a_figure_that_repeats_its_name_is_refused():
+    with pytest.raises(exactols.DataError, match="not a figure"):
+        check('"p[x]" = "p < 0.05"')
+
+
+def test_an_unusable_file_does_not_hide_the_others(tmp_path):
+    (tmp_path / "a.toml").write_text("[printed")
+    (tmp_path / "b.toml").write_text(LINE + "[printed]\nn = 6")
+    (tmp_path / "c.toml").write_text('formula = "y ~ x"')
+    result = run(tmp_path)
+    assert result.exit_code == 2 and "a.toml" in result.stderr
+    assert "Every claim passes" in result.stdout and "2 cannot be used" in result.stdout
+    found = json.loads(run(tmp_path, "--format", "json").stdout)
+    assert (found["ok"], len(found["claims"]), len(found["errors"])) == (False, 1, 2)
+
+
+def test_a_pasted_table_needs_no_note():
+    found = check("n = 3", 'formula = "y ~ x"\ndata = """\nx y\n1 3\n2 5\n4 4\n"""')
+    assert found.ok and found.files[0].notes == []

@@ -109,3 +109,34 @@ def test_stata_levels_under_their_category(tmp_path):
     )
     (file,) = exactols.check(tmp_path).files
     assert (len(file.claims), file.failures, file.unchecked) == (12, [], [])
+
+
+CONVENTIONS = FOLDER / "conventions"
+
+
+def by_convention(name, **options):
+    return exactols.check(CONVENTIONS / f"{name}.txt", data=CONVENTIONS / "data.csv", **options)
+
+
+def test_r_with_its_own_level_order_dollar_signs_listed_residuals_and_a_padded_sigma():
+    found = by_convention("r-levels")
+    assert found.ok and found.files[0].unchecked == []
+    assert found["coef[g[T.high]]"].verdict == found["residuals[9]"].verdict == "rounded"
+    assert found["sigma"].printed.endswith("00")
+
+
+def test_r_counts_rows_of_weight_zero_in_its_quartiles():
+    (file,) = by_convention("r-zero-weight").files
+    assert not file.failures and sum("weight 0" in line for line in file.unchecked) == 5
+
+
+def test_statsmodels_on_a_singular_design_with_a_logical_column():
+    found = by_convention("statsmodels-singular")
+    assert found.ok and found["coef[b[T.TRUE]]"].verdict == "rounded"
+    assert exactols.check(CONVENTIONS / "statsmodels-singular.txt").ok
+
+
+def test_weighted_output_needs_its_weights():
+    assert by_convention("statsmodels-weighted", weights="x").ok
+    with pytest.raises(exactols.DataError, match="Give its `weights`"):
+        by_convention("statsmodels-weighted")

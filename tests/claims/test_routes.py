@@ -8,7 +8,8 @@ from exactols.claims.causes.formulas import WRONG_FORMULAS
 from exactols.claims.expressions import value_of
 from exactols.claims.figures import parse_figure
 
-FIT = exactols.fit("y ~ x", {"x": [1, 2, 4, 6, 7, 9], "y": [3, 6, 4, 9, 13, 12]})
+DATA = {"x": [1, 2, 4, 6, 7, 9], "y": [3, 6, 4, 9, 13, 12]}
+FIT = exactols.fit("y ~ x", DATA)
 
 RIGHT = {
     "coef[x]": "1.21352",
@@ -105,3 +106,9 @@ def test_an_interval_from_a_table_of_t_is_marked():
     )
     assert route.rounded == ("t_critical",)
     assert float(route.value) == pytest.approx(2.776 * 0.308810, rel=1e-5)
+
+
+@pytest.mark.parametrize(("key", "printed", "code", "words"), WRONG)
+def test_check_finds_each_route_from_one_figure(key, printed, code, words):
+    causes = exactols.check({"formula": "y ~ x", "printed": {key: printed}}, data=DATA)[key].causes
+    assert any(cause.code == code and words in cause.text for cause in causes)

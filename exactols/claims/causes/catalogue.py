@@ -37,6 +37,7 @@ CODES = {
     "float32": "data that passed through single precision",
     "data-cell": "one cell of the data differs",
     "data-rounding": "the data are printed rounded",
+    "trailing-zeros": "a whole number rounded to tens, hundreds or more",
     "unit": "the right number with the wrong unit",
 }
 

@@ -53,7 +53,7 @@ def _more_terms_than(count: int) -> Condition:
     return lambda outline, key: len(outline.terms) > count
 
 
-def _other_counts(name: str, applies: Condition, text: str) -> list[WrongFormula]:
+def _other_counts(name: str, applies: Condition, text: str, form: str = "{}") -> list[WrongFormula]:
     counts: list[tuple[str, str, Condition]] = [
         ("n", "n", always),
         ("n - 1", "n − 1", _more_terms_than(1)),
@@ -61,7 +61,10 @@ def _other_counts(name: str, applies: Condition, text: str) -> list[WrongFormula
         ("n - rank + 1", "n − rank + 1", _more_terms_than(3)),
         ("n - rank - 1", "n − rank − 1", always),
     ]
-    rows = ((name, count, both(applies, fits), text.format(shown)) for count, shown, fits in counts)
+    rows = (
+        (name, form.format(count), both(applies, fits), text.format(shown))
+        for count, shown, fits in counts
+    )
     return _rows("degrees-of-freedom", *rows)
 
 
@@ -79,7 +82,7 @@ WRONG_FORMULAS = [
     ),
     *_other_counts("df_resid", always, "the degrees of freedom were taken as {}, not n − rank"),
     *_other_counts("df_inference", unclustered, "the tables were read at {} degrees of freedom, not n − rank"),
-    *_other_counts("mse", always, "SSE was divided by {}, not n − rank"),
+    *_other_counts("mse", always, "SSE was divided by {}, not n − rank", "sse/({})"),
     *_rows(
         "degrees-of-freedom",
         ("coef", "(S[j,y]/n)/variance[j]", _line_slope, "the covariance was divided by n, but the variance by n − 1"),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from exactols.arithmetic.numbers import Number, lazy
+from exactols.arithmetic.display import compare
+from exactols.arithmetic.numbers import Number, lazy, number
 from exactols.arithmetic.rounding import round_to_float
 from exactols.claims.expressions import Expression
 from exactols.claims.figures import Figure, is_finite_number
@@ -17,6 +18,9 @@ from exactols.regression.results import Results
 
 LUCK = 0.01
 """A cause found among many is offered only if luck would find one less often than this."""
+
+LONE_LUCK = 0.05
+"""The same for a guess that explains one figure, which must thus be ten last digits out."""
 
 _FIXED = {"rank", "centered", "level"}
 
@@ -29,6 +33,21 @@ class Entry:
     figure: Figure
     right: Number
     is_wrong: bool
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it only bounds the value, as <0.01 and 0.000 do. Many mistakes would fit."""
+        if self.figure.relation != "=":
+            return True
+        return is_finite_number(self.right) and self.figure.value == 0
+
+    @property
+    def is_near(self) -> bool:
+        """Whether it is within 1% of the right value, where many mistakes land by luck."""
+        if not (is_finite_number(self.right) and is_finite_number(self.figure.value)):
+            return False
+        miss = number(abs(lazy(self.right) - lazy(self.figure.value)) * 100)
+        return compare(miss, abs(self.right)) == -1
 
     @cached_property
     def chance(self) -> float:
@@ -53,6 +72,9 @@ class Case:
 
     rounded: tuple[str, ...] | None = None
     """The data columns that the author says are printed rounded, if they say."""
+
+    is_sceptical: bool = True
+    """Whether to leave out guesses that rest on one near miss, and causes of mere bounds."""
 
     @property
     def fit(self) -> Results:
@@ -85,6 +107,9 @@ class Mistake:
 
     data: Mapping[str, list[str]] | None = None
     """The data that give the figures, where the cause rests on having found some."""
+
+    is_guess: bool = False
+    """Whether it is one of a crowd that fall next to the right value, with no sign on the page."""
 
     def outcomes(self, entry: Entry) -> list[Outcome]:
         try:

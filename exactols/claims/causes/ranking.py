@@ -7,7 +7,15 @@ from itertools import product
 import numpy as np
 
 from exactols.claims.causes.catalogue import SEARCHES, SOURCES
-from exactols.claims.causes.mistake import LUCK, Case, Entry, Mistake, Outcome, joint_chance
+from exactols.claims.causes.mistake import (
+    LONE_LUCK,
+    LUCK,
+    Case,
+    Entry,
+    Mistake,
+    Outcome,
+    joint_chance,
+)
 from exactols.claims.causes.screen import Screen
 from exactols.claims.expressions import expression_in
 from exactols.claims.figures import Figure, Verdict, parse_figure
@@ -20,6 +28,9 @@ _SAMPLE = 100  # Of a long table, only so many figures are searched; what is fou
 
 _WITH_ALTERNATIVES = {"other-quantity", "model", "covariance", "distribution", "data-cell"}
 """For any other code, a second cause would only say the same in other words."""
+
+_OF_BOUNDS = {"distribution", "truncated"}
+"""The usual ways for p to pass a bound, and for a figure to come out as 0.000."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,15 @@ class _Match:
     """Right figures that it bears on, and that come out the same."""
 
     @property
+    def is_contradicted(self) -> bool:
+        """Whether the right figures that it would have spoiled outweigh what it explains."""
+        if self.mistake.tries > 1:
+            return self.spoiled > 0
+        first, *others = self.explained
+        is_slight = not others and first.is_near and self.mistake.code != "truncated"
+        return is_slight and self.spoiled > (0 if self.mistake.is_guess else 1)
+
+    @property
     def rank(self) -> tuple[bool, int, bool, bool]:
         """A mistake that would have spoiled other figures can only have been made in places."""
         support = max(len(self.explained) - self.spoiled, 1)
@@ -55,19 +75,27 @@ class _Match:
         return self.mistake.code == "follow-through", -support, not fits_all, is_odd
 
 
+def _could_be_luck(case: Case, mistake: Mistake, explained: list[Entry]) -> bool:
+    if mistake.tries > 1:
+        return mistake.tries * joint_chance(case, explained) > LUCK
+    if not case.is_sceptical:
+        return False
+    if all(entry.is_vague for entry in explained):
+        return mistake.code not in _OF_BOUNDS
+    return mistake.is_guess and len(explained) == 1 and explained[0].chance > LONE_LUCK
+
+
 def _matches(case: Case, mistakes: Iterable[Mistake]) -> Iterable[_Match]:
     right = [entry for entry in case.entries if not entry.is_wrong]
     for mistake in mistakes:
         explained = {entry: found for entry in case.wrong if (found := mistake.reproduces(entry))}
-        if not explained:
-            continue
-        if mistake.tries > 1 and mistake.tries * joint_chance(case, explained) > LUCK:
+        if not explained or _could_be_luck(case, mistake, list(explained)):
             continue
         touched = [entry for entry in right if mistake.outcomes(entry)]
         kept = sum(mistake.reproduces(entry) is not None for entry in touched)
-        spoiled = len(touched) - kept
-        if mistake.tries == 1 or not spoiled:
-            yield _Match(mistake, explained, spoiled, kept)
+        match = _Match(mistake, explained, len(touched) - kept, kept)
+        if not match.is_contradicted:
+            yield match
 
 
 def _is_settled(case: Case, matches: list[_Match]) -> bool:
@@ -126,6 +154,7 @@ def explain(
 ) -> list[Cause]:
     """Return the causes of one figure on its own; none if it is right.
 
+    Unlike `check`, it keeps guesses at early rounding, which are likely in work done by hand.
     `search` includes the slower causes that lie in the data, such as a mistyped cell.
 
     >>> import exactols
@@ -138,4 +167,4 @@ def explain(
     target = expression_in(values.outlines[MAIN], key)
     right = target.value(values)
     entry = Entry(target, figure, right, figure.verdict(right) is Verdict.WRONG)
-    return causes_of(Case(values, MAIN, [entry]), search=search).get(entry, [])
+    return causes_of(Case(values, MAIN, [entry], is_sceptical=False), search=search).get(entry, [])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from exactols.claims.file import Statement
-from exactols.design.nodes import Name
+from exactols.design.nodes import Label, Name
 from exactols.regression.moments import INTERCEPT
 from exactols.regression.results import Results
 
@@ -33,6 +33,7 @@ _NORMAL = {
     "ci_lower": "coef[{0}] - normal_quantile(level)*se[{0}]",
     "ci_upper": "coef[{0}] + normal_quantile(level)*se[{0}]",
 }
+_R_DIGITS = 4
 _SOLUTIONS = {"R": _DROPPING_COLUMNS, "statsmodels": {"coef": "coef_min_norm[{0}]"}}
 
 
@@ -49,6 +50,29 @@ class Listing:
     unread: list[str] = field(default_factory=list)
     centered: bool = True
     uses_normal: bool = False
+    is_weighted: bool = False
+
+    @property
+    def rank(self) -> int | None:
+        """statsmodels prints a row for each column, dependent or not, so its rows do not say."""
+        if self.program == "statsmodels":
+            return None
+        return sum(row["coef"] != "NA" for row in self.rows.values())
+
+    def with_own_references(self, fit: Results) -> str:
+        """Return the formula, with the level that has no row as each category's reference.
+
+        R orders levels by the locale or as it is told, which the data do not show.
+        """
+        formula, printed = fit.formula, set(map(_plain, self.rows))
+        for factor, levels in fit.design.levels.items() if fit.has_rows else ():
+            absent = [level for level in levels if _plain(f"{factor}[T.{level}]") not in printed]
+            if len(absent) == 1 and absent[0] != levels[0]:
+                alone = rf"(?<![\w.`])(?<!\w\(){re.escape(factor)}(?![\w.`(])"
+                formula = f"relevel({factor}, ref={Label(absent[0]).text})".join(
+                    re.split(alone, formula)
+                )
+        return formula
 
     def read_all(self, line: str, patterns: Mapping[str, list[str]]) -> None:
         """Claim each # of a pattern as one of its keys. Digits left over are listed as unread."""
@@ -70,12 +94,19 @@ class Listing:
                 yield from self._of_term(term, figures, fit)
         conventions = _UNCENTRED if fit and fit.centered and not self.centered else {}
         for figure in dict.fromkeys(self.figures):
+            if figure.id == "condition_number" and fit and fit.rank < len(fit.terms):
+                self.unread.append("`condition_number` of a singular design is rounding error")
+                continue
             key = re.sub(
                 r"\w+",
                 lambda name: f"({conventions[name[0]]})" if name[0] in conventions else name[0],
                 figure.key or figure.id,
             )
-            yield replace(figure, key=key)
+            if fit and fit.has_rows and key.startswith("quantile") and fit.dropped.zero_weight:
+                self.unread.append(f"`{figure.id}` counts the rows of weight 0")
+                continue
+            digits = _R_DIGITS if self.program == "R" and figure.id == "sigma" else None
+            yield replace(figure, key=key, digits=digits)
 
     def _of_term(
         self, term: str, figures: dict[str, str], fit: Results | None
@@ -99,9 +130,10 @@ class Listing:
 
 def _plain(term: str) -> tuple[str, ...]:
     """Spell a term so that R's `gb`, statsmodels' `C(g)[T.b]` and our `g[T.b]` are the same."""
-    text = re.sub(r"\s|`|\bnp\.|\[T\.True\]|(?<=\))TRUE", "", term).replace("**", "^")
+    text = re.sub(r"\s|`|\bnp\.", "", term).replace("**", "^")
     text = re.sub(r"\b(?:C|factor|as\.factor)\(([^(),]*)(?:,[^\[:]*)?\)", r"\1", text)
-    return tuple(sorted(re.sub(r"\[T\.|[\[\]]", "", text).casefold().split(":")))
+    parts = re.sub(r"\[T\.|[\[\]]", "", text).casefold().split(":")
+    return tuple(sorted(part.removesuffix("true") for part in parts))
 
 
 def formula_of(response: str, labels: list[str]) -> str:

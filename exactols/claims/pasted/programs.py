@@ -37,16 +37,27 @@ _R = {
     r"F-statistic:\s*# on # and # DF": ["f", "df_model", "df_resid"],
     r"p-value:\s*#": ["f_p"],
 }
+_R_RESIDUALS = re.compile(r"Residuals: *\n([0-9 ]+)\n([-+.e0-9 ]+)\n(?= *Coeff)")
+"""With few degrees of freedom, R lists the residuals under their row numbers."""
 
 
 def _r(lines: list[str]) -> Listing:
-    listing = Listing("R")
+    lines = [re.sub(r"(?<![\w.])[\w.]+\$(?=[^\W\d])", "", line) for line in lines]  # d$x is x.
     text = "\n".join(lines)
+    listing = Listing("R", is_weighted="Weighted Residuals" in text)
     arguments = text.partition("lm(formula = ")[2]
     if call := re.match(r"(.*?)\) *\n *(?:Weighted )?(?:Resid|Coeff)", arguments, re.S):
         listing.settings |= _r_call(" ".join(call[1].split()))
         lines = text.replace(call[1], "").split("\n")
-    residuals = "sqrt(row_weights)*residuals" if "Weighted Residuals" in text else "residuals"
+    residuals = "sqrt(row_weights)*residuals" if listing.is_weighted else "residuals"
+    if listed := _R_RESIDUALS.search("\n".join(lines)):
+        rows, figures = listed[1].split(), listed[2].split()
+        if len(rows) == len(figures) and not listing.is_weighted:
+            listing.figures += (
+                Statement(f"residuals[{row}]", figure)
+                for row, figure in zip(rows, figures, strict=True)
+            )
+            lines = "\n".join(lines).replace(listed[0], "").split("\n")
     previous: list[str] = []
     for line in lines:
         header, previous = previous, line.split()
@@ -104,6 +115,7 @@ def _statsmodels(lines: list[str]) -> Listing:
     listing = Listing("statsmodels")
     text = "\n".join(lines)
     listing.centered, listing.uses_normal = "(uncentered)" not in text, "P>|z|" in text
+    listing.is_weighted = bool(re.search(r"Model:\s+WLS", text))
     for line in re.split(r"^\s*(?:Notes|Warnings):", text, flags=re.M)[0].split("\n"):
         if header := re.search(r"P>\|.\|\s+\[(0\.[0-9]{1,9})", line):
             listing.settings["level"] = str(1 - 2 * Fraction(header[1]))
@@ -135,7 +147,7 @@ _STATA = {
 
 
 def _stata(lines: list[str]) -> Listing:
-    listing = Listing("Stata")
+    listing = Listing("Stata", is_weighted=any("sum of wgt is" in line for line in lines))
     response = factor = ""
     for line in lines:
         label, bar, rest = (part.strip() for part in line.partition("|"))
