@@ -9,6 +9,7 @@ from typing import Any
 
 from exactols import limits
 from exactols.arithmetic.numbers import Number, Undefined
+from exactols.arithmetic.text import fraction_text
 from exactols.arithmetic.vectors import Matrix, Vector
 from exactols.claims.causes import Cause
 from exactols.claims.causes.mistake import Entry
@@ -45,6 +46,8 @@ class Judge:
         if name in ("equation", "minimum") and isinstance(printed, str):
             yield from self._polynomial(statement, name)
             return
+        if key == "null_space" and (scale := self._null_scale(printed)) != 1:
+            key = f"{fraction_text(scale)}*{key}"
         node = parse_expression(key)
         if is_comparison(node) != isinstance(printed, bool):
             raise DataError(
@@ -71,6 +74,17 @@ class Judge:
         for label, text, key in minimum_figures(statement.printed, fit):
             part = Statement(f"{statement.id}[{label}]", text, key, statement.is_exact)
             yield from replace(self, model=model).judge(part)
+
+    def _null_scale(self, printed: Any) -> Fraction:
+        """Any multiple of a lone null vector is as good, so scale ours to the printed one."""
+        fit = self.values.fits.get(self.model)
+        match printed:
+            case [[*texts]] if fit and len(fit.terms) == len(texts) == fit.rank + 1:
+                for text, entry in reversed([*zip(texts, fit.null_space[0], strict=True)]):
+                    if entry != 0 and isinstance(entry, Fraction):
+                        size = parse_figure(text, self.decimal).value
+                        return Fraction(size / entry if isinstance(size, Fraction) and size else 1)
+        return Fraction(1)
 
     def _entries(self, statement: Statement, target: Expression, printed: Any) -> Iterator[Judged]:
         """One figure for a vector or matrix is claimed of every entry."""

@@ -369,3 +369,12 @@ def test_an_unusable_file_does_not_hide_the_others(tmp_path):
 def test_a_pasted_table_needs_no_note():
     found = check("n = 3", 'formula = "y ~ x"\ndata = """\nx y\n1 3\n2 5\n4 4\n"""')
     assert found.ok and found.files[0].notes == []
+
+
+@pytest.mark.parametrize(
+    ("vector", "ok"),
+    [("0, 2, -1", True), ('0, -1, "1/2"', True), ("0, 2, 1", False), ("0, 0, 0", False)],
+)
+def test_any_multiple_of_a_null_vector_is_right(vector, ok):
+    top = 'formula = "y ~ x + z"\ndata = {x = [1, 2, 3], z = [2, 4, 6], y = [1, 3, 2]}'
+    assert check(f"null_space = [[{vector}]]", top).ok == ok
