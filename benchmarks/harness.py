@@ -80,7 +80,7 @@ def arrays(rows, columns, places=4):
     """Return a column of ones beside normal values, and a response that depends on them."""
     X = RNG.normal(size=(rows, columns))
     X[:, 0] = 1
-    y = X @ RNG.normal(size=columns) / columns**0.5 + RNG.normal(size=rows)
+    y = X @ RNG.normal(size=columns) + RNG.normal(size=rows)
     return (X, y) if places is None else (X.round(places), y.round(places))
 
 

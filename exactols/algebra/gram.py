@@ -66,7 +66,10 @@ class Gram:
         return known(entries, bits=self.rational_part.bits)
 
     def entry(self, row: int, column: int) -> Lazy:
-        return self.block([row], [column])[0, 0]
+        if self.rational_part is None or not self.is_rational([row, column]):
+            return self.matrix[row, column]
+        entry = self.rational_part.exact()[self._places[row], self._places[column]]
+        return known(entry, bits=self.rational_part.bits)
 
     def select(self, positions: Positions) -> "Gram":
         """Return the Gram matrix of these columns, in this order."""

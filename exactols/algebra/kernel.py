@@ -15,9 +15,8 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from exactols.algebra import blas
 from exactols.algebra.limbs import Limbs, plan_limbs
-from exactols.arithmetic import arrays
+from exactols.arithmetic import arrays, blas
 from exactols.arithmetic.arrays import Objects
 from exactols.arithmetic.digits import DIGIT_BITS
 from exactols.arithmetic.float_balls import Doubles

@@ -15,6 +15,8 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
+from exactols.arithmetic import blas
+
 Doubles: TypeAlias = NDArray[np.float64]
 
 ROUNDOFF = 2.0**-53
@@ -35,7 +37,8 @@ def _summation_error(count: int) -> float:
 
 def _product(left: Doubles, right: Doubles) -> Doubles:
     """Multiply on BLAS, and do it again without if a check by row sums shows a faulty BLAS."""
-    result = left @ right
+    with blas.one_thread():
+        result = left @ right
     expected = np.einsum("ij,j->i", left, right.sum(axis=1))
     size = np.einsum("ij,j->i", np.abs(left), np.abs(right).sum(axis=1))
     tolerance = _upward(4 * _summation_error(sum(right.shape)) * size)

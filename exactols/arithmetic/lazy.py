@@ -21,7 +21,7 @@ from exactols.arithmetic import arrays, signs
 from exactols.arithmetic.arrays import Value
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.precision import EXACT, QUICK, ladder, working
-from exactols.arithmetic.surds import NO_CLOSED_FORM, ball_of
+from exactols.arithmetic.surds import NO_CLOSED_FORM, ball_of, is_numeric, sign_of
 from exactols.arithmetic.text import to_fmpq, to_fraction
 from exactols.errors import UnavailableError
 
@@ -87,13 +87,16 @@ class Lazy:
         self._operands = operands
         self._values: dict[int, Value] = {}
         self.shape = shape
-        width, inherited = math.prod(shape), 1
-        for operand in operands:
-            kind, bits = max(kind, operand.kind), max(bits, operand.bits)
-            width, inherited = max(width, operand.width), max(inherited, operand.denominators)
+        width, inherited, cell_bits = math.prod(shape), 1, 0
+        for operand in operands:  # No calls to `max`, which would double the cost of a node.
+            kind = operand.kind if operand.kind > kind else kind
+            bits = operand.bits if operand.bits > bits else bits
+            width = operand.width if operand.width > width else width
+            inherited = operand.denominators if operand.denominators > inherited else inherited
+            cell_bits = operand.cell_bits if operand.cell_bits > cell_bits else cell_bits
         self.kind: Kind = kind
         self.bits: int = bits
-        self.cell_bits: int = max([o.cell_bits for o in operands], default=bits)
+        self.cell_bits: int = cell_bits or bits
         self.width: int = width
         self.denominators: int = denominators or (inherited if shape else 1)
 
@@ -167,6 +170,8 @@ class Lazy:
 
     def signs(self, *, strict: bool = True) -> NDArray[np.int8]:
         """Return −1, 0 or 1 for each entry. Unless `strict`, an undecided sign counts as 0."""
+        if not self.shape and self.kind <= Kind.ROOT and self.is_cheap and is_numeric(self.exact()):
+            return np.array(sign_of(self.exact()), np.int8)
         return signs.settle(map(self.at, self.attempts()), self.shape, strict=strict)
 
     def zeros(self, *, strict: bool = True) -> NDArray[np.bool_]:
@@ -224,6 +229,8 @@ class Lazy:
 
     def _combine(self, operation: Callable[[Value, Value], Value], other: Operand) -> "Lazy":
         operand = as_lazy(other)
+        if not (self.shape or operand.shape):
+            return Lazy(operation, [self, operand], ())
         shapes = {self.shape, operand.shape} - {()}
         shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else max(shapes, default=())
         by_row = [i for i, o in enumerate((self, operand)) if _has_rows_of(o.shape, shape)]

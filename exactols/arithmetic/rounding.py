@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from flint import arb, fmpq, fmpz
 
 from exactols import limits
-from exactols.arithmetic.lazy import Lazy
+from exactols.arithmetic.lazy import Kind, Lazy
 from exactols.arithmetic.precision import EXACT, working
 from exactols.arithmetic.signs import UNDECIDED_ZERO
 from exactols.arithmetic.surds import Surd, is_numeric, sign_of
@@ -43,6 +43,8 @@ def decide(
     digits: int = 0,
 ) -> T:
     """Answer a question about a scalar in the cheapest arithmetic that settles it."""
+    if value.kind <= Kind.ROOT and value.is_cheap and is_numeric(exact := value.exact()):
+        return from_exact(exact)
     ball = arb.nan()
     for precision in value.attempts(int(digits * _BITS_PER_DIGIT)):
         evaluated = value.at(precision)

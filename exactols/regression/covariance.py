@@ -56,6 +56,7 @@ def _sandwich(projection: Projection, meat: Callable[[list[Lazy]], Lazy]) -> Laz
     """
     inverse = projection.solution.inverse
     outside = inverse @ meat(projection.columns) @ inverse
+    outside.bits += 2 * inverse.bits
     if len(projection.rows) < LONG:
         return outside
     inside = meat(_columns(projection.influence))

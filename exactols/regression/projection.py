@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from exactols.algebra.combination import combination
+from exactols.algebra.combination import combination, quadratic_forms
 from exactols.algebra.solution import Solution
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.functions import sqrt
@@ -73,7 +73,8 @@ class Projection:
     def leverage(self) -> Lazy:
         if self._is_saturated:
             return Column.full(len(self.rows), 1)
-        return self.weighted(row_products(self.influence, self.x))
+        in_general = row_products(self.influence, self.x)
+        return self.weighted(quadratic_forms(self.columns, self.solution.inverse, in_general))
 
     @cached_property
     def leverage_one(self) -> dict[int, Undefined]:

@@ -1,8 +1,9 @@
 """Sums over rows that are never all in memory: blocks of a file, or partitions on a cluster."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from flint import arb
@@ -16,6 +17,9 @@ from exactols.design.rows import Rows
 from exactols.errors import LimitError
 
 Summand = Callable[[Rows], Lazy]
+
+_CELLS_AT_A_TIME = 2**18
+_FEWEST_ROWS_AT_A_TIME = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +56,26 @@ class _Ball:
         return arb.nan() if self.mid is None else arb(self.mid, self.radius)
 
 
-def _share(summand: Summand, precision: int, rows: Rows) -> Share | None:
-    return Share.of(summand(rows), precision) if len(rows) else None
+def _block_shares(summand: Summand, precision: int, rows: Rows) -> list[Share]:
+    """Enclosures take many times the memory of the cells, so a block is taken in pieces."""
+    step = max(_CELLS_AT_A_TIME // (len(rows.columns) + 1), _FEWEST_ROWS_AT_A_TIME)
+    pieces = (_some(rows, slice(start, start + step)) for start in range(0, len(rows), step))
+    return [Share.of(summand(piece), precision) for piece in pieces]
+
+
+def _some(rows: Rows, block: slice) -> Rows:
+    return replace(
+        rows,
+        columns=[column.rows(block) for column in rows.columns],
+        response=rows.response.rows(block),
+        weights=rows.weights.rows(block) if rows.weights else None,
+        numbers=rows.numbers[block],
+        clusters=None,
+    )
 
 
 def _shares(design: Design, summand: Summand, precision: int) -> list[Share]:
-    return [share for share in design.map(partial(_share, summand, precision)) if share]
+    return list(chain.from_iterable(design.map(partial(_block_shares, summand, precision))))
 
 
 def sum_over_blocks(

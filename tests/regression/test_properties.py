@@ -88,6 +88,10 @@ def test_exact_robust_errors_of_a_long_fit(weights):
     pulls = oracle.residuals(columns, [0] * 600, slope_row)
     scores = [a * b * c for a, b, c in zip(w, residuals, pulls, strict=True)]
     assert fit.covariance["x", "x"] == sum(score**2 for score in scores)
+    row = [column[17] for column in columns]
+    solved = oracle.solve(oracle.gram(columns, w), row)
+    assert fit.leverage[17] == w[17] * sum(a * b for a, b in zip(row, solved, strict=True))
+    assert float(fit.with_options(level=0.9).leverage[17]) == float(Fraction(fit.leverage[17]))
     assert np.asarray(fit.residuals, float).tolist() == list(map(float, residuals))
 
 

@@ -1,6 +1,6 @@
 """Keeping BLAS to one thread.
 
-The kernel's products are too small to share: BLAS's threads spend longer waiting for each other
+Our products are too small to share: BLAS's threads spend longer waiting for each other
 than working, and on a busy machine that has cost a factor of fifty.
 """
 
