@@ -44,7 +44,7 @@ def quadratic_forms(columns: Sequence[Lazy], matrix: Lazy, in_general: Lazy) -> 
     firsts, seconds = np.triu_indices(len(columns))
 
     def products(some: Sequence[Lazy]) -> list[Lazy]:
-        return [some[i] * some[j] for i, j in zip(firsts, seconds, strict=True)]
+        return [some[i] * some[j] for i, j in zip(firsts.tolist(), seconds.tolist(), strict=True)]
 
     factors = matrix[firsts, seconds] * constant(1 + (firsts != seconds))
     return _WeightedSum(in_general, columns, products, factors)

@@ -27,7 +27,6 @@ from exactols.design.nodes import (
     Power,
     Subscript,
     Unary,
-    quote,
     walk,
 )
 from exactols.design.syntax import parse_expression
@@ -35,6 +34,7 @@ from exactols.errors import FormulaError, LimitError, UndefinedError
 from exactols.regression.options import parse_level
 from exactols.regression.results import Results
 from exactols.regression.undefined import or_undefined
+from exactols.words import quote
 
 
 @dataclass(frozen=True, eq=False)

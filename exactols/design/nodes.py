@@ -7,8 +7,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
 
-from exactols.words import quote as quote
-
 # Anything beyond ASCII is a letter unless it is an operator or a quote, so that every script's
 # names can be written bare, combining marks included.
 LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f\s−–×·÷≤≥≠“”‘’])"

@@ -14,8 +14,7 @@ from exactols.errors import UndecidedError
 from exactols.reports import numbers
 from exactols.reports.document import Bullets, ContentLike, Table, bullets, message, table
 from exactols.reports.maths import Math
-from exactols.words import counted as counted
-from exactols.words import listed as listed
+from exactols.words import listed
 
 Values = Vector | Sequence[Number]
 
