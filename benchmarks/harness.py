@@ -3,12 +3,15 @@
 import subprocess
 import sys
 import time
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import statsmodels.formula.api as smf
+
+warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
 
 RNG = np.random.default_rng()  # No seed: nothing can be tuned to the input.
 

@@ -28,6 +28,7 @@ CHUNK_ROWS = 16_384
 
 _FEW_CELLS = 400  # FLINT multiplies this many sooner than NumPy is set up.
 _MAX_LIMBS = 32  # The work grows as the square of the limbs, and FLINT's does not.
+_SMALL_PRODUCT = 200_000  # BLAS starts no threads of its own for so few multiplications.
 _THREADED_CELLS = 2**22
 _BLOCKS_PER_INT64 = 2 ** (63 - DOUBLE_BITS) - 1
 _NO_ROWS = np.empty(0, np.intp)
@@ -74,7 +75,10 @@ def _limb_gram(
     plans: list[Limbs], length: int, skipped: NDArray[np.intp]
 ) -> tuple[Objects, NDArray[np.intp]]:
     """Return the Gram matrix of all limbs, and the rows that did not fit them."""
-    is_long = length * sum(plan.count for plan in plans) >= _THREADED_CELLS
+    count = sum(plan.count for plan in plans)
+    if length * count**2 <= _SMALL_PRODUCT:
+        return _rows_gram(plans, skipped, range(length))
+    is_long = length * count >= _THREADED_CELLS
     with blas.one_thread():
         results = map_over_rows(partial(_rows_gram, plans, skipped), length, parallel=is_long)
         grams, leftovers = zip(*results, strict=True)

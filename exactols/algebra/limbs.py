@@ -1,7 +1,6 @@
 """Cutting a column into limbs: integers so small that doubles multiply them without error."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from exactols.arithmetic import digits
 from exactols.arithmetic.digits import DIGIT_BITS, LARGEST_DIGIT, digit_count
 from exactols.arithmetic.float_balls import Doubles
-from exactols.arithmetic.parts import Mantissas, Part, binary_digits
+from exactols.arithmetic.parts import Mantissas, binary_digits, largest_size
 
 _SAMPLE_ROWS = 1_024
 _MISFITS_PER_SAMPLE = 4  # A further limb for every row costs more than a second pass over these.
@@ -36,7 +35,7 @@ class Limbs(Protocol):
 def plan_limbs(column: Mantissas, sample: bool) -> Limbs:
     if column.dtype.kind == "f":
         return _plan_doubles(column, sample)
-    largest = 128 if column.itemsize == 1 else Part(column, Fraction(1)).largest
+    largest = 128 if column.itemsize == 1 else largest_size(column)
     return _IntegerLimbs(
         column, digit_count(largest.bit_length()), min(max(largest, 1), LARGEST_DIGIT)
     )

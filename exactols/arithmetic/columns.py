@@ -195,7 +195,8 @@ def _sign(value: Fraction) -> int:
 
 
 def _height(value: Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
+    top, bottom = value.as_integer_ratio()
+    return (abs(top) | bottom).bit_length()
 
 
 def _mantissa_bits(part: Part) -> int:

@@ -106,13 +106,21 @@ class Rational(_Provable, Fraction):
         self.lazy = value
         return self
 
+    @classmethod
+    def of(cls, value: fmpq) -> "Rational":
+        self = object.__new__(cls)
+        self._fill(value)
+        return self
+
+    def _fill(self, value: fmpq) -> None:
+        self._numerator, self._denominator = int(value.p), int(value.q)
+
     def __getattr__(self, name: str) -> Any:
         # Reached only for a slot that is still empty: each form is made from the other.
         if name == "lazy":
             self.lazy = constant(self)
         elif name in ("_numerator", "_denominator"):
-            value = self.lazy.exact()
-            self._numerator, self._denominator = int(value.p), int(value.q)
+            self._fill(self.lazy.exact())
         return object.__getattribute__(self, name)
 
     def __str__(self) -> str:

@@ -34,8 +34,7 @@ class Part:
 
     @cached_property
     def largest(self) -> int:
-        """The largest size of a mantissa, rounded down if it is a double."""
-        return max(int(self.mantissas.max(initial=0)), -int(self.mantissas.min(initial=0)))
+        return largest_size(self.mantissas)
 
     def as_integers(self) -> "Part":
         """Return the same values with integer mantissas."""
@@ -45,6 +44,11 @@ class Part:
         lowest = int(exponents[odd != 0].min(initial=0))
         shifted = odd.astype(object) << np.maximum(exponents - lowest, 0).astype(object)
         return narrowed(shifted, self.scale * Fraction(2) ** lowest)
+
+
+def largest_size(mantissas: Mantissas) -> int:
+    """Return the largest size of a mantissa, rounded down if it is a double."""
+    return max(int(mantissas.max(initial=0)), -int(mantissas.min(initial=0)))
 
 
 def binary_digits(doubles: Mantissas) -> tuple[Mantissas, Mantissas]:
@@ -62,7 +66,7 @@ def _type_for(largest: int) -> type[Any]:
 
 def narrowed(integers: Mantissas, scale: Fraction) -> Part:
     """Hold integers in the narrowest type that fits them."""
-    return Part(integers.astype(_type_for(Part(integers, scale).largest)), scale)
+    return Part(integers.astype(_type_for(largest_size(integers))), scale)
 
 
 def common_scale(scales: list[Fraction]) -> Fraction:

@@ -21,7 +21,7 @@ from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.float_balls import FloatBalls
 from exactols.arithmetic.formatting import DEFAULT_DIGITS
 from exactols.arithmetic.lazy import LONG, Kind, Lazy
-from exactols.arithmetic.numbers import Number, Undefined, number
+from exactols.arithmetic.numbers import Number, Rational, Undefined, number
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.rounding import check_digits
 from exactols.errors import UndecidedError, UndefinedError, UnknownNameError, did_you_mean
@@ -91,7 +91,7 @@ class Vector:
             return self.gaps[position]
         if position not in self._entries:  # Kept, so that an irrational entry equals itself.
             block, offset = divmod(position, _BLOCK_ROWS)
-            self._entries[position] = number(self._block(block)[offset])
+            self._entries[position] = _entry(self._block(block), offset)
         return self._entries[position]
 
     def _block(self, index: int) -> Lazy:
@@ -196,6 +196,12 @@ class Vector:
             else to_json(self[i], digits, exact)
             for i, (text, decimal) in enumerate(zip(texts, self.decimals(digits), strict=True))
         ]
+
+
+def _entry(values: Lazy, position: int) -> Number:
+    if values.is_known and values.kind is Kind.RATIONAL:
+        return Rational.of(values.exact()[position])
+    return number(values[position])
 
 
 def _decimal(value: Number, digits: int) -> str | None:

@@ -8,11 +8,13 @@ a sample and tested on every cell. The cells that fail take the general search o
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from exactols.arithmetic.columns import Column, Part
+from exactols.arithmetic.parts import largest_size
 from exactols.tables.decimals import Exponents, Integers, decimal_column
 from exactols.tables.shortest import Floats, shortest_decimals
 from exactols.tables.table import Array, Indices, Mask, Numbers, Rounding
@@ -153,8 +155,13 @@ def _is_large(matrix: Floats) -> bool:
 def _short_column(
     mantissas: NDArray[np.signedinteger], places: int, missing: Mask | None = None
 ) -> Numbers:
-    column = Column([Part(mantissas, Fraction(1, 10**places))])
-    return Numbers(column, missing, rounding=Rounding.to_places(places))
+    scale, rounding = _last_place(places)
+    return Numbers(Column([Part(mantissas, scale)]), missing, rounding=rounding)
+
+
+@cache
+def _last_place(places: int) -> tuple[Fraction, Rounding]:
+    return Fraction(1, 10**places), Rounding.to_places(places)
 
 
 def _mixed_column(
@@ -179,6 +186,6 @@ def _mixed_column(
 
 
 def _rounding(values: Floats, mantissas: Integers, exponents: Exponents) -> Rounding:
-    if Part(mantissas, Fraction(1)).largest >= 10 ** np.finfo(values.dtype).precision:
+    if largest_size(mantissas) >= 10 ** np.finfo(values.dtype).precision:
         return Rounding(relative=_unit_roundoff(values))
     return Rounding.to_places(-int(exponents.min()))
