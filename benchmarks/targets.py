@@ -131,7 +131,7 @@ def wide_summary(_):
 
 def enclosed_summaries(_):
     data, formula = frame(100_000, 10)
-    data = (data + 20).round(4)
+    data = (data + 8).assign(y=data["y"] + 50).round(4)  # Positive, for logs and weights.
     logs = "log(y) ~ " + " + ".join(f"log(x{j})" for j in range(1, 10))
     cases = [
         ("`log` columns", logs, {}, {}),

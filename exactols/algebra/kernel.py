@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from exactols.algebra.limbs import Limbs, plan_limbs
 from exactols.arithmetic import arrays, blas
 from exactols.arithmetic.arrays import Objects
-from exactols.arithmetic.digits import DIGIT_BITS
+from exactols.arithmetic.digits import DIGIT_BITS, LARGEST_DIGIT
 from exactols.arithmetic.float_balls import Doubles
-from exactols.arithmetic.parts import DOUBLE_BITS, Mantissas, Part
+from exactols.arithmetic.parts import DOUBLE_BITS, Mantissas, Part, largest_size
 from exactols.tables.threads import map_over_rows
 
 CHUNK_ROWS = 16_384
@@ -44,6 +44,8 @@ def integer_gram(
     """
     if len(columns) * len(columns[0]) <= _FEW_CELLS:
         return _flint_gram(columns, skipped)
+    if not len(skipped) and (whole := _one_product(columns)) is not None:
+        return whole, [0] * len(columns)
     plans = [plan_limbs(column, sample) for column in columns]
     if not all(plan.fits_doubles and plan.count <= _MAX_LIMBS for plan in plans):
         return _flint_gram(columns, skipped)
@@ -54,6 +56,19 @@ def integer_gram(
     rest, rest_exponents = integer_gram([column[leftover] for column in columns], sample=False)
     lowest = list(map(min, exponents, rest_exponents))
     return _shifted(gram, exponents, lowest) + _shifted(rest, rest_exponents, lowest), lowest
+
+
+def _one_product(columns: Sequence[Mantissas]) -> Objects | None:
+    """A small table of short integers is its own limbs, in one block."""
+    length = len(columns[0])
+    if length * len(columns) ** 2 > _SMALL_PRODUCT or any(c.dtype.kind != "i" for c in columns):
+        return None
+    cells = np.array(columns, np.float64)
+    if (largest := largest_size(cells)) > LARGEST_DIGIT or length * largest**2 > 2**DOUBLE_BITS:
+        return None
+    accumulator = _Accumulator(len(columns))
+    accumulator.add(cells, length)
+    return accumulator.total()
 
 
 def _shifted(gram: Objects, exponents: list[int], lower: list[int]) -> Objects:
@@ -75,10 +90,7 @@ def _limb_gram(
     plans: list[Limbs], length: int, skipped: NDArray[np.intp]
 ) -> tuple[Objects, NDArray[np.intp]]:
     """Return the Gram matrix of all limbs, and the rows that did not fit them."""
-    count = sum(plan.count for plan in plans)
-    if length * count**2 <= _SMALL_PRODUCT:
-        return _rows_gram(plans, skipped, range(length))
-    is_long = length * count >= _THREADED_CELLS
+    is_long = length * sum(plan.count for plan in plans) >= _THREADED_CELLS
     with blas.one_thread():
         results = map_over_rows(partial(_rows_gram, plans, skipped), length, parallel=is_long)
         grams, leftovers = zip(*results, strict=True)

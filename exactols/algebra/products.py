@@ -20,7 +20,6 @@ from exactols.arithmetic.surds import NO_CLOSED_FORM
 from exactols.arithmetic.text import to_fmpq
 
 _OUTLIER_BITS = 20_000  # Past this, a column's unrelated denominators make exact sums explode.
-_TWO = fmpq(2)
 _WEIGHT_BITS = 8_000
 _ROWS_PER_DENOMINATOR = 64  # FLINT puts the rows of one product over a common denominator.
 
@@ -38,7 +37,7 @@ def kernel_products(columns: Sequence[Lazy], weights: Lazy | None = None) -> Obj
     shares = [part for column in exact for part in column.parts]
     odd_rows = np.array(sorted({row for column in exact for row in column.outliers}), np.intp)
     gram, exponents = integer_gram([part.mantissas for part in shares], odd_rows)
-    scales = [to_fmpq(p.scale) * _TWO**e for p, e in zip(shares, exponents, strict=True)]
+    scales = [to_fmpq(p.scale) * fmpq(2) ** e for p, e in zip(shares, exponents, strict=True)]
     products = combine(gram, arrays.from_entries(scales), [len(column.parts) for column in exact])
     if len(odd_rows):
         cells = np.array([column[odd_rows].exact() for column in exact])
