@@ -31,7 +31,7 @@ def _coef(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     return texts[0] if is_for_all else pairs(context, option, texts)
 
 
-@click.command("generate")
+@click.command("generate", short_help="Write exam variants, with keys and a quiz.")
 @click.option("-o", "--output", metavar="FOLDER", required=True, help="Where to write the exam.")
 @click.option("--force", is_flag=True, help="Replace an earlier exam there. Other files are kept.")
 @click.option("--count", type=int, metavar="M", help="Variants.  [default: 1]")

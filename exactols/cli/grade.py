@@ -18,7 +18,7 @@ from exactols.teaching.grading import grade
 from exactols.teaching.manifest import MANIFEST, read_manifest
 
 
-@click.command("grade")
+@click.command("grade", short_help="Mark students' answers, and name their mistakes.")
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.argument("answers")
 @click.option("-o", "--output", metavar="FILE.csv", help="Also write the marks for a spreadsheet.")

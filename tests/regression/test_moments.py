@@ -1,6 +1,7 @@
 import copy
 import pickle
 from fractions import Fraction as F
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -166,3 +167,10 @@ def test_saved_moments_load_as_the_same_fit(formula, weights, tmp_path):
     again = loaded.fit()
     assert (again.coef, again.se, again.r_squared) == (fit.coef, fit.se, fit.r_squared)
     assert again.predict(data).value == fit.fitted
+
+
+def test_a_file_saved_in_format_1_still_opens():
+    fit = Moments.load(Path(__file__).with_name("moments_format_1.toml")).fit()
+    columns = [ROWS["x"], [1, 1, 0, 0, 1, 0], [0, 0, 1, 1, 0, 1]]
+    assert fit.terms == ["x", "g[a]", "g[b]"]
+    assert fit.coef == oracle.least_squares(columns, ROWS["y"], [F(1, x) for x in ROWS["x"]])
