@@ -43,6 +43,10 @@ class UnknownNameError(ExactOLSError, KeyError):
         return str(self.args[0])  # KeyError would put the sentence in quotes.
 
 
+class PositionError(ExactOLSError, IndexError):
+    """There is no entry at this position."""
+
+
 class MissingExtraError(ExactOLSError, ImportError):
     """An optional dependency is not installed."""
 

@@ -17,6 +17,7 @@ from exactols.regression.options import CovarianceKind, parse_level
 from exactols.regression.problem import Problem
 from exactols.regression.results import Results
 from exactols.tables.arrays import matrix_columns, vector_column
+from exactols.tables.frames import is_instance
 from exactols.tables.opening import open_source
 from exactols.tables.options import ReadOptions
 from exactols.tables.table import Table
@@ -88,15 +89,15 @@ def lstsq(
         X: An array, a frame or a list of rows.
         y: One value for each row.
         weights: One weight for each row.
-        names: The names of the columns of X; by default x1, x2 and so on.
+        names: The names of the columns of X; by default a frame's own, or x1, x2 and so on.
         floats: "binary" takes each float's stored value, and not the decimal that it prints as.
         options: `cov`, `level`, `unit` and `symbols`, as for `fit`.
     """
     reading = _read_options({"floats": floats}, options.pop("symbols", None))
     columns = matrix_columns(X.tolist() if isinstance(X, Matrix) else X, reading)
     y, weights = (list(v) if isinstance(v, Vector) else v for v in (y, weights))
-    terms = [f"x{j}" for j in range(1, len(columns) + 1)] if names is None else list(names)
-    if len(terms) != len(columns) or len({*terms, "y", "weights"}) != len(terms) + 2:
+    terms = _default_names(X, len(columns)) if names is None else list(names)
+    if len(terms) != len(columns) or not _are_usable(terms):
         raise OptionError(
             f"names must be {len(columns)} different names, none of them `y` or `weights`."
         )
@@ -106,6 +107,18 @@ def lstsq(
     formula = figures.plain_formula("y", terms, has_intercept=False)
     source = open_source(Table.of(table), reading)
     return fit(formula, source, weights=None if weights is None else "weights", **options)
+
+
+def _default_names(matrix: Any, count: int) -> list[str]:
+    is_frame = any(is_instance(matrix, module, "DataFrame") for module in ("pandas", "polars"))
+    if is_frame and _are_usable(own := list(matrix.columns)):
+        return own
+    return [f"x{j}" for j in range(1, count + 1)]
+
+
+def _are_usable(names: list[Any]) -> bool:
+    is_text = all(isinstance(name, str) and name.strip() and "`" not in name for name in names)
+    return is_text and len({*names, "y", "weights"}) == len(names) + 2
 
 
 def _read_options(reading: Mapping[str, Any], symbols: str | Iterable[str] | None) -> ReadOptions:

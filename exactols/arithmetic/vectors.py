@@ -24,7 +24,13 @@ from exactols.arithmetic.lazy import LONG, Kind, Lazy
 from exactols.arithmetic.numbers import Number, Rational, Undefined, number
 from exactols.arithmetic.precision import QUICK
 from exactols.arithmetic.rounding import check_digits
-from exactols.errors import UndecidedError, UndefinedError, UnknownNameError, did_you_mean
+from exactols.errors import (
+    PositionError,
+    UndecidedError,
+    UndefinedError,
+    UnknownNameError,
+    did_you_mean,
+)
 
 Labels: TypeAlias = Sequence[str] | NDArray[np.int64]
 """Names of terms, or the data's own row numbers."""
@@ -42,7 +48,11 @@ _BLOCK_ROWS = 1_024
 def position_of(key: str | int, labels: Labels) -> int:
     """Find a name, whatever its spaces, or check a position."""
     if not isinstance(key, str):
-        return range(len(labels))[operator.index(key)]
+        if not -len(labels) <= (position := operator.index(key)) < len(labels):
+            raise PositionError(
+                f"There is no position {key} among {len(labels):,}, counted from 0."
+            )
+        return position % len(labels)
     names = [str(label) for label in labels]
     if key in names:
         return names.index(key)

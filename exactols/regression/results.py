@@ -12,7 +12,7 @@ from exactols.algebra.solution import Solution
 from exactols.algebra.span import Span
 from exactols.arithmetic.lazy import Kind, Lazy, stack
 from exactols.arithmetic.numbers import Number, lazy
-from exactols.arithmetic.vectors import Vector
+from exactols.arithmetic.vectors import Vector, position_of
 from exactols.design.design import Design
 from exactols.design.hypotheses import find_term
 from exactols.design.rows import Dropped, Rows
@@ -254,7 +254,7 @@ class Results:
         return nested.compare(self, other)
 
     def partial(self, term: str | int) -> nested.PartialRegression:
-        name = term if isinstance(term, str) else self.terms[term]
+        name = term if isinstance(term, str) else self.terms[position_of(term, self.terms)]
         return nested.PartialRegression(self, find_term(name, self.terms))
 
     def predict(self, points: Any = None, /, **values: Any) -> prediction.Prediction:

@@ -147,6 +147,7 @@ def test_marginal_effects_follow_squares_and_interactions():
         (lambda fit: fit.with_options(level=95), OptionError, "0.95 or 95%"),
         (lambda fit: fit.convert(x="bp"), OptionError, "no unit"),
         (lambda fit: fit.convert(a=2), OptionError, "not used"),
+        (lambda fit: fit.coef[3], exactols.ExactOLSError, "no position 3 among 3"),
         (lambda fit: fit.coef["X"], exactols.ExactOLSError, "Did you mean `x`"),
         (
             lambda _: exactols.fit("y ~ I(x + w)", DATA).convert(x=2),

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,6 +100,12 @@ def test_a_column_of_ones_is_an_intercept():
     fit = exactols.fit("y ~ x + z", long_table(20))
     again = exactols.lstsq(fit.design_matrix, fit.observed)
     assert (again.coef, again.r_squared, again.vif[1:]) == (fit.coef, fit.r_squared, fit.vif[1:])
+
+
+def test_a_frame_keeps_its_names():
+    frame = pd.DataFrame({"const": [1, 1, 1], "net gain": [-1, 0, 1]})
+    assert exactols.lstsq(frame, [-0.8, 0.1, 1.6]).coef["net gain"] == Fraction(6, 5)
+    assert exactols.lstsq(pd.DataFrame(frame.to_numpy()), [1, 2, 4]).terms == ["x1", "x2"]
 
 
 def test_reciprocals_of_few_values_stay_exact_and_short():
