@@ -19,6 +19,7 @@ from exactols.arithmetic.doubles import nearest_doubles
 from exactols.arithmetic.functions import sqrt
 from exactols.arithmetic.lazy import Lazy, constant
 from exactols.arithmetic.rounding import round_to_float
+from exactols.tables.numeric import roundoff
 
 Floats = NDArray[np.floating]
 
@@ -26,8 +27,7 @@ _WORKING_BITS = 256
 
 
 def unit_roundoff(dtype: DTypeLike) -> float:
-    """Return u, the largest relative error of one rounding: 2⁻⁵³ for doubles."""
-    return float(np.finfo(np.dtype(dtype).name).eps) / 2
+    return float(roundoff(dtype))
 
 
 def exactly(floats: Iterable[float]) -> Lazy:

@@ -17,7 +17,7 @@ class Solution:
     `beta`, `xtx`, `xty` and `inverse` are on the basis: the independent columns, in order.
     """
 
-    def __init__(self, gram: Gram, n: int, span: Span | None = None) -> None:
+    def __init__(self, gram: Gram, n: int) -> None:
         if gram.matrix.kind is Kind.SYMBOLIC:
             from exactols.algebra import symbolic
 
@@ -25,7 +25,7 @@ class Solution:
         self.gram = gram
         self.n = n
         self.size = len(gram) - 1
-        self.span = span or Span(gram.select(range(self.size)), max_rank=n)
+        self.span = Span(gram.select(range(self.size)), max_rank=n)
         self.basis = self.span.basis
         self.rank = self.span.rank
         self._is_rational = gram.is_rational([*self.basis, self.size])

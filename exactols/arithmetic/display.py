@@ -7,7 +7,14 @@ from flint import arb, fmpq
 
 from exactols.arithmetic.formatting import DEFAULT_DIGITS, places_text, significant_text
 from exactols.arithmetic.lazy import Kind, Lazy
-from exactols.arithmetic.numbers import Number, Undefined, is_expression, lazy, surd_text
+from exactols.arithmetic.numbers import (
+    Number,
+    Undefined,
+    is_expression,
+    is_infinite,
+    lazy,
+    surd_text,
+)
 from exactols.arithmetic.precision import QUICK, working
 from exactols.arithmetic.rounding import decide, endpoints
 from exactols.arithmetic.surds import Exact, Surd, ball_of, is_numeric
@@ -22,22 +29,18 @@ _BOUNDS_BITS = 30
 _BOUNDS_FLOOR_BITS = 1_200
 
 
-def _is_infinite(value: Number) -> bool:
-    return isinstance(value, float) and math.isinf(value)
-
-
 def has_letters(value: Number) -> bool:
     return is_expression(value) and bool(value.free_symbols)
 
 
 def significant(value: Number, digits: int = DEFAULT_DIGITS) -> str:
     """Write correctly rounded significant digits, trailing zeros included."""
-    return str(value) if _is_infinite(value) else significant_text(lazy(value), digits)
+    return str(value) if is_infinite(value) else significant_text(lazy(value), digits)
 
 
 def places(value: Number, count: int) -> str:
     """Write a correctly rounded number of decimal places."""
-    return str(value) if _is_infinite(value) else places_text(lazy(value), count)
+    return str(value) if is_infinite(value) else places_text(lazy(value), count)
 
 
 def _is_worth_working_out(value: Lazy, max_length: float) -> bool:
@@ -55,7 +58,7 @@ def _text_if_short(exact: Exact, max_length: float) -> str | None:
 
 
 def _short_form(value: Number, max_length: float) -> tuple[fmpq | Surd, str] | None:
-    if isinstance(value, Undefined) or _is_infinite(value) or has_letters(value):
+    if isinstance(value, Undefined) or is_infinite(value) or has_letters(value):
         return None
     if not _is_worth_working_out(node := lazy(value), max_length):
         return None
@@ -79,7 +82,7 @@ def closed_form(value: Number, max_length: float = MAX_EXACT_LENGTH) -> Fraction
 
 def exact_text(value: Number, max_length: float = MAX_EXACT_LENGTH) -> str | None:
     """Write "6/5", "-sqrt(3/100)", "inf" or an expression; None if long or with no closed form."""
-    if _is_infinite(value) or has_letters(value):
+    if is_infinite(value) or has_letters(value):
         return str(value)
     form = _short_form(value, max_length)
     return form[1] if form else None
@@ -102,7 +105,7 @@ def to_json(
 
 def compare(left: Number, right: Number) -> int | None:
     """Return the sign of left − right, or None if it is undecided at the precision cap."""
-    if _is_infinite(left) or _is_infinite(right):
+    if is_infinite(left) or is_infinite(right):
         return int(left > right) - int(left < right)
     try:
         return int((lazy(left) - lazy(right)).signs())

@@ -261,13 +261,17 @@ def lazy(value: Number) -> Lazy:
         return value
     if isinstance(value, Undefined):
         raise UndefinedError(value.reason)
-    if isinstance(value, float) and math.isinf(value):
+    if is_infinite(value):
         raise UndefinedError("it is computed from an infinite value")
     if not is_expression(value):
         return constant(value if isinstance(value, int | Fraction) else exact_fraction(value))
     from exactols.arithmetic.symbols import from_expression
 
     return from_expression(value)
+
+
+def is_infinite(value: Number) -> bool:
+    return isinstance(value, float) and math.isinf(value)
 
 
 def is_expression(value: object) -> bool:

@@ -34,9 +34,9 @@ def _constant_response(fit: Results, *, centered: bool) -> str:
     return f"{fit.response} is {'constant' if centered else 'all zero'}"
 
 
-def _unexplained(fit: Results, *, centered: bool) -> Lazy:
+def _share_of_total(fit: Results, part: Number, *, centered: bool) -> Lazy:
     reason = f"{_constant_response(fit, centered=centered)}, so R² is 0/0"
-    return lazy(fit.sse) / nonzero(_total(fit, centered=centered), reason)
+    return lazy(part) / nonzero(_total(fit, centered=centered), reason)
 
 
 def residual_df(fit: Results) -> int:
@@ -83,20 +83,19 @@ def sigma(fit: Results) -> Lazy:
 @scalar()
 def r_squared(fit: Results) -> Lazy:
     """1 − SSE/SST."""
-    reason = f"{_constant_response(fit, centered=fit.centered)}, so R² is 0/0"
-    return lazy(fit.ss_model) / nonzero(lazy(fit.sst), reason)
+    return _share_of_total(fit, fit.ss_model, centered=fit.centered)
 
 
 @scalar()
 def r_squared_centered(fit: Results) -> Lazy | Number:
     """1 − SSE/Σ(y − ȳ)², which can be negative without an intercept."""
-    return fit.r_squared if fit.centered else 1 - _unexplained(fit, centered=True)
+    return fit.r_squared if fit.centered else 1 - _share_of_total(fit, fit.sse, centered=True)
 
 
 @scalar()
 def r_squared_uncentered(fit: Results) -> Lazy:
     """1 − SSE/Σy²."""
-    return 1 - _unexplained(fit, centered=False)
+    return 1 - _share_of_total(fit, fit.sse, centered=False)
 
 
 @scalar()

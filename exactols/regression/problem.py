@@ -8,6 +8,7 @@ from operator import add, or_
 
 from exactols import limits
 from exactols.algebra.gram import Gram
+from exactols.algebra.products import lazy_products
 from exactols.arithmetic.arrays import Objects
 from exactols.arithmetic.columns import Column
 from exactols.arithmetic.lazy import Kind, Lazy, known
@@ -91,8 +92,12 @@ def _stand_in(moments: Moments) -> dict[str, list[str | int]]:
     return table
 
 
+def _moment_columns(rows: Rows) -> list[Lazy]:
+    return [Column.full(len(rows), 1), *rows.columns, rows.response]
+
+
 def _gram(rows: Rows) -> Gram:
-    columns = [Column.full(len(rows), 1), *rows.columns, rows.response]
+    columns = _moment_columns(rows)
     if any(column and column.kind is Kind.SYMBOLIC for column in (*columns, rows.weights)):
         _check_symbolic_size(rows)
     return Gram.of(columns, rows.weights)
@@ -107,7 +112,8 @@ def _check_symbolic_size(rows: Rows) -> None:
 
 
 def _gram_matrix(rows: Rows) -> Lazy:
-    return _gram(rows).matrix
+    """For a further pass, which need not multiply the rational columns again on their own."""
+    return lazy_products(_moment_columns(rows), rows.weights)
 
 
 @dataclass(frozen=True, eq=False)

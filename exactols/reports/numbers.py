@@ -1,12 +1,11 @@
 """Numbers as maths. `=` stands only before an exact value, and `≈` only before a rounded one."""
 
-import math
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 
 from exactols.arithmetic.display import closed_form, has_letters, significant
-from exactols.arithmetic.numbers import Number, Undefined, is_expression
+from exactols.arithmetic.numbers import Number, Undefined, is_expression, is_infinite
 from exactols.arithmetic.text import decimal_text, integer_text, to_fraction
 from exactols.errors import UndecidedError
 from exactols.reports.maths import (
@@ -57,7 +56,7 @@ def exact(x: Number, *, max_length: float = SHORT, decimals: bool = True) -> Mat
         return None
     if has_letters(x):
         return _expression(x)
-    if _is_infinite(x):
+    if is_infinite(x):
         return decimal(x)
     form = closed_form(x, max_length + len("sqrt()"))
     if form is None:
@@ -84,7 +83,7 @@ def both(x: Number, digits: int = 6, *, max_length: float = SHORT) -> Math:
     form = exact(x, max_length=max_length)
     if form is None:
         return decimal(x, digits)
-    if has_letters(x) or _is_infinite(x) or _fits(form, digits):
+    if has_letters(x) or is_infinite(x) or _fits(form, digits):
         return form
     return row(form, "=" if _is_decimal(x, digits) else "≈", decimal(x, digits))
 
@@ -154,10 +153,6 @@ def _is_decimal(x: Number, digits: int) -> bool:
     """Return whether rounding `x` to `digits` is known to lose nothing."""
     form = closed_form(x, 2 * digits + _LARGEST_EXPONENT)
     return isinstance(form, Fraction) and form == Fraction(Decimal(significant(form, digits)))
-
-
-def _is_infinite(x: Number) -> bool:
-    return isinstance(x, float) and math.isinf(x)
 
 
 def _expression(x: Number) -> Math:

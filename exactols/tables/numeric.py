@@ -39,7 +39,7 @@ def numeric_columns(matrix: Array, *, binary: bool) -> list[Numbers]:
         columns = transposed(matrix, np.int64)
         return [Numbers(Column.integers(column)) for column in columns]
     if binary:
-        rounding = Rounding(relative=_unit_roundoff(matrix))
+        rounding = Rounding(relative=roundoff(matrix.dtype))
         return [_stored(column, rounding) for column in transposed(matrix, np.float64)]
     return _printed(matrix)
 
@@ -65,8 +65,9 @@ def _blocks(matrix: Array, rows: range) -> Iterator[slice]:
     return (slice(start, min(start + step, rows.stop)) for start in rows[::step])
 
 
-def _unit_roundoff(floats: Floats) -> Fraction:
-    return Fraction(1, 2 ** (np.finfo(floats.dtype).nmant + 1))
+def roundoff(dtype: DTypeLike) -> Fraction:
+    """Return u, the largest relative error of one rounding: 2⁻⁵³ for doubles."""
+    return Fraction(1, 2 ** (np.finfo(np.dtype(dtype).name).nmant + 1))
 
 
 def _stored(column: Floats, rounding: Rounding) -> Numbers:
@@ -187,5 +188,5 @@ def _mixed_column(
 
 def _rounding(values: Floats, mantissas: Integers, exponents: Exponents) -> Rounding:
     if largest_size(mantissas) >= 10 ** np.finfo(values.dtype).precision:
-        return Rounding(relative=_unit_roundoff(values))
+        return Rounding(relative=roundoff(values.dtype))
     return Rounding.to_places(-int(exponents.min()))
